@@ -19,6 +19,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Boost REQUIRED CONFIG)
 
 add_library(mvnsim SHARED)
 add_library(mvnsim::mvnsim ALIAS mvnsim)
@@ -26,7 +27,7 @@ target_compile_features(mvnsim PUBLIC cxx_std_20)
 target_include_directories(mvnsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(mvnsim PRIVATE $<BUILD_INTERFACE:mvnsim_options> OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt
-                                     ${CMAKE_DL_LIBS})
+                                     Boost::headers ${CMAKE_DL_LIBS})
 # Eigen's results depend on its threads and on the cache sizes that it detects, so both are pinned.
 target_compile_definitions(mvnsim PRIVATE MVNSIM_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE EIGEN_NO_CPUID
                            EIGEN_DEFAULT_L1_CACHE_SIZE=32768 EIGEN_DEFAULT_L2_CACHE_SIZE=524288

@@ -28,8 +28,9 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   for (const Device device : Device::survey().devices) {
     for (const bench::Case& which : bench::cases(device, {})) {
-      const std::string name =
-          device.info().id + "/" + which.operation + "/" + which.dtype() + "/" + std::to_string(which.p);
+      const std::string name = device.info().id + "/" + which.operation + "/" + which.dtype() + "/" +
+                               std::to_string(which.p) +
+                               (which.n > 0 ? "/" + which.parent + "/" + std::to_string(which.n) : "");
       benchmark::RegisterBenchmark(name.c_str(), time_case, which, device)
           ->UseManualTime()
           ->Unit(benchmark::kMillisecond);

@@ -1,20 +1,37 @@
 target_sources(mvnsim PRIVATE
   check/cpu_check.cpp
+  check/outcome_check.cpp
   distributions/chunks.cpp
   distributions/covariance.cpp
   distributions/moments.cpp
   distributions/normal.cpp
   distributions/normal_model.cpp
+  distributions/program_builder.cpp
   distributions/spectrum.cpp
+  distributions/wishart.cpp
   runtime/array.cpp
   runtime/cuda_loader.cpp
   runtime/device.cpp
-  runtime/measure.cpp)
+  runtime/measure.cpp
+  studies/clt.cpp
+  studies/kolmogorov.cpp
+  studies/outcomes.cpp
+  studies/parent.cpp
+  studies/parent_law.cpp
+  studies/parent_model.cpp
+  studies/rates.cpp
+  studies/replicate_data.cpp
+  studies/replicates.cpp
+  studies/sample_program.cpp
+  studies/statistics.cpp
+  studies/tails.cpp
+  studies/tally.cpp)
 
 # Everything below uses only the library's public interface.
 
-add_library(mvnsim_reference STATIC bench/cases.cpp bench/workload.cpp check/reference.cpp check/self_check.cpp)
-target_link_libraries(mvnsim_reference PUBLIC mvnsim mvnsim_options)
+add_library(mvnsim_reference STATIC bench/cases.cpp bench/matrix_workloads.cpp bench/workload.cpp check/reference.cpp
+                                    check/reference_matrices.cpp check/reference_variates.cpp check/self_check.cpp)
+target_link_libraries(mvnsim_reference PUBLIC mvnsim mvnsim_options Boost::headers)
 
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -36,19 +53,28 @@ target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options PRIVATE ${CSV_LIBRA
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 add_executable(mvnsim_cli
   cli/bench.cpp
   cli/check.cpp
+  cli/clt.cpp
+  cli/clt_results.cpp
   cli/info.cpp
   cli/logpdf.cpp
   cli/main.cpp
   cli/options.cpp
   cli/parameters.cpp
+  cli/parents.cpp
   cli/report.cpp
   cli/sample.cpp
   cli/setup.cpp
-  cli/terminal.cpp)
-target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  cli/statistics.cpp
+  cli/study.cpp
+  cli/study_file.cpp
+  cli/terminal.cpp
+  cli/wishart.cpp)
+target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+                                         tomlplusplus::tomlplusplus)
 set_target_properties(mvnsim_cli PROPERTIES OUTPUT_NAME mvnsim)
 if(MVNSIM_HAS_CUDA)
   add_dependencies(mvnsim_cli mvnsim_cuda)

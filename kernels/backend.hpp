@@ -5,11 +5,15 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <type_traits>
 
+#include "kernels/common/bins.hpp"
 #include "kernels/common/maps.hpp"
 #include "kernels/common/partial_moments.hpp"
+#include "kernels/common/program.hpp"
 #include "kernels/common/quadratic_form.hpp"
+#include "kernels/common/segments.hpp"
 #include "mvnsim/config.hpp"
 #include "mvnsim/device.hpp"
 #include "mvnsim/view.hpp"
@@ -31,6 +35,16 @@ class Factor {
   virtual void quadratic_form(MatrixView<const Real> points, const FormOutput<Real>& out, Stream stream) const = 0;
 };
 
+/// A program, kept on a device in the form that its kernels want.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+
+  virtual void run(const ProgramRun& run, Stream stream) const = 0;
+  /// Runs of a multiple of this many items waste nothing.
+  [[nodiscard]] virtual Index granule() const = 0;
+};
+
 /// The primitives that exist in each precision.
 template <class Real>
 class Kernels {
@@ -40,6 +54,9 @@ class Kernels {
   /// Rounds contiguous host data to Real. A triangular matrix has zeros above its diagonal.
   [[nodiscard]] virtual std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                                   VectorView<const double> mean) const = 0;
+
+  /// The program computes in Real. Only one in float64 may have a Cholesky step.
+  [[nodiscard]] virtual std::unique_ptr<Executable> compile(const Program& program) const = 0;
 
   /// The moments of blocks of Backend::moment_block_rows() rows, merged along a MergeTree. Waits for the result.
   [[nodiscard]] virtual PartialMoments moments(MatrixView<const Real> rows, Stream stream) const = 0;
@@ -85,6 +102,9 @@ class Backend {
   [[nodiscard]] virtual void* allocate(std::size_t bytes, Memory memory) const = 0;
   /// Work that is still queued may go on using the memory.
   virtual void release(void* data, Memory memory) const noexcept = 0;
+  /// For the work queued on one stream until it is released. Neither call waits.
+  [[nodiscard]] virtual void* allocate_scratch(std::size_t bytes, Stream stream) const = 0;
+  virtual void release_scratch(void* data, Stream stream) const noexcept = 0;
   /// Either side may be host memory.
   virtual void copy(const PitchedCopy& copy, Stream stream) const = 0;
 
@@ -98,6 +118,24 @@ class Backend {
   [[nodiscard]] virtual bool cholesky(MatrixView<double> matrix) const = 0;
   /// Replaces a lower triangular matrix with a nonzero diagonal, contiguous in host memory, by its inverse.
   virtual void invert_lower(MatrixView<double> matrix) const = 0;
+
+  /// Writes Segments::rows rows of variates for each segment, to contiguous memory.
+  virtual void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const = 0;
+  /// Writes a contiguous record for each segment: the sums of its columns, then those of their products as in
+  /// scatter_index().
+  virtual void sums(const Observations& observations, const Segments& segments, double* records,
+                    Stream stream) const = 0;
+  /// Adds to `counts`, in host memory, which has the bins of each histogram and its NaN in turn. Waits for the result.
+  virtual void count(MatrixView<const double> table, std::span<const Bins> histograms, std::span<Index> counts,
+                     Stream stream) const = 0;
+
+  /// Calls run(task) for each task: on the CPU's threads, where the primitives that it calls then stay on their thread,
+  /// or for a card in turn. `work` is a task's rough number of multiply-adds.
+  virtual void for_each_task(Index tasks, Index work, const std::function<void(Index)>& run) const = 0;
+  /// How many tasks can run at once.
+  [[nodiscard]] virtual int workers() const = 0;
+  /// The memory that a task should fill between two primitives.
+  [[nodiscard]] virtual Index task_bytes() const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Probes> make_probes() const = 0;
   /// As device_seconds().
@@ -125,7 +163,7 @@ class Backend {
 /// What the CUDA module exports, under the name `mvnsim_cuda_module`.
 struct CudaModule {
   /// Raise it with any change to this file, to the types in it, or to kernels/common.
-  static constexpr int current_interface = 1;
+  static constexpr int current_interface = 2;
 
   int interface;
   /// Positive; throws DeviceUnavailable with the reason if there is no card.

@@ -8,10 +8,15 @@
 
 namespace mvnsim::bench {
 
+inline constexpr const char* operation_names =
+    "sample, logpdf, moments, sample_to_host, factor, wishart, wishart_logpdf and clt";
+
 struct Case {
   std::string operation;
   Index p;
   bool float32;
+  std::string parent{};  ///< Of a CLT study, with its sample size.
+  Index n = 0;
 
   [[nodiscard]] const char* dtype() const { return float32 ? "f32" : "f64"; }
 };
@@ -22,10 +27,12 @@ struct Selection {
   std::vector<std::string> operations{};
   std::vector<Index> dimensions{};
   std::string dtype{};
+  std::vector<std::string> parents{};
+  std::vector<Index> sizes{};
 };
 
 /// Cases of one dimension are adjacent. Throws InvalidArgument for an unknown operation.
-std::vector<Case> cases(Device device, Selection selection);
+std::vector<Case> cases(Device device, const Selection& selection);
 
 /// Array elements a run: far more than the device's caches hold, and enough to hide a launch.
 Index default_values(Device device);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "host/bench/matrix_workloads.hpp"
+
 namespace mvnsim::bench {
 namespace {
 
@@ -190,6 +192,7 @@ double Cost::least_seconds(const Ceilings& ceilings) const {
 }
 
 std::unique_ptr<Workload> prepare(const Case& which, const Subject& subject, Device device, Index values) {
+  if (auto workload = prepare_matrices(which, subject, device, values)) return workload;
   return which.float32 ? prepare_in<float>(which.operation, subject, device, values)
                        : prepare_in<double>(which.operation, subject, device, values);
 }

@@ -4,16 +4,21 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include "host/check/agreement.hpp"
 #include "host/distributions/normal_model.hpp"
+#include "host/runtime/eigen.hpp"
+#include "host/studies/replicates.hpp"
 #include "mvnsim/error.hpp"
 #include "mvnsim/moments.hpp"
 #include "mvnsim/random/normals.hpp"
+#include "mvnsim/statistics.hpp"
 
 namespace mvnsim {
 namespace {
@@ -57,14 +62,6 @@ std::vector<double> probe(Index p, std::uint64_t which) {
   std::vector<double> values(p);
   random::row_normals(values.data(), p, 0, which, random::Purpose::probes);
   return values;
-}
-
-template <class Describe>
-void require_close(double theirs, double ours, double bound, Device device, Describe what) {
-  if (theirs == ours || (std::isnan(theirs) && std::isnan(ours))) return;
-  if (std::isfinite(theirs) && std::isfinite(ours) && std::abs(theirs - ours) <= bound) return;
-  throw CheckFailed(fmt::format("the CPU check failed: {} is {} on {} but {} on the CPU, and rounding explains {:.1e}",
-                                what(), theirs, device.info().id, ours, bound));
 }
 
 /// Calls visit(row number, its values in host memory) on evenly spread rows, and the last.
@@ -188,6 +185,102 @@ void CpuCheck<Real>::check_moments(MatrixView<const Real> rows) {
                     [&] { return fmt::format("the covariance of columns {} and {}", i + 1, j + 1); });
     }
   }
+}
+
+// A draw's factor is L·F, where F has the same bits on both sides, or for an inverse the same to its condition.
+template <class Real>
+void CpuCheck<Real>::check_wishart(const WishartFamily<Real>& wishart, MatrixView<const Real> draws, Position where,
+                                   Index count, bool as_factors) {
+  const Index p = on_cpu_.dim();
+  if (wishart.dim() != p || draws.cols() != p * p) {
+    throw InvalidArgument(
+        fmt::format("the check needs a distribution of dimension {}, and rows of {} values", p, p * p));
+  }
+  const WishartFamily<Real> same = wishart.on(Device::cpu());
+  const NormalModel& model = on_cpu_.model();
+  for_spread_rows(draws, count, [&](Index row, MatrixView<const Real> theirs) {
+    const Position at{where.seed, where.first + static_cast<std::uint64_t>(row)};
+    const Matrix<Real> factor = same.sample_factors(1, at);
+    const Matrix<Real> ours = as_factors ? to_host(factor) : same.sample(1, at);
+    // Bounds on ‖F‖², from the draw itself and from the χ² law of its squares.
+    const double typical = 4 * static_cast<double>(p) * (wishart.df() + static_cast<double>(p) + 40);
+    double squares = typical;
+    if (wishart.is_inverse()) {
+      squares = 0;
+      for (Index j = 0; j < p; ++j) {
+        std::vector<Real> column(p);
+        for (Index i = 0; i < p; ++i) column[i] = factor(0, i * p + j);
+        squares += std::pow(norm(times(model.whitener(), exact(column)).value), 2);
+      }
+    }
+    const double relative = 4 * rounding<Real>(p) * (wishart.is_inverse() ? 1 + std::sqrt(squares * typical) : 1);
+    if (!(relative < 0.1)) return;
+    for (Index e = 0; e < p * p; ++e) {
+      const double size = model.sd[e / p] * (as_factors ? std::sqrt(squares) : model.sd[e % p] * squares);
+      require_close(theirs(0, e), ours(0, e), relative * size, device_, [&] {
+        return fmt::format("entry ({}, {}) of the stream's matrix {}", e / p + 1, e % p + 1, at.first);
+      });
+    }
+    ++rows_checked_;
+  });
+}
+
+template <class Real>
+void CpuCheck<Real>::check_wishart_logpdf(const WishartFamily<Real>& wishart, MatrixView<const Real> matrices,
+                                          VectorView<const Real> values, Index count) {
+  if (values.size() != matrices.rows()) throw InvalidArgument("the check needs one log-density for each matrix");
+  const WishartFamily<Real> same = wishart.on(Device::cpu());
+  const Index p = wishart.dim();
+  // The condition of a matrix on the scale of its correlations; infinite if it has no factor.
+  const auto condition = [](const RowMajor& matrix) {
+    const Eigen::VectorXd scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
+    const Eigen::LLT<Eigen::MatrixXd> factor(scales.asDiagonal() * matrix * scales.asDiagonal());
+    return factor.info() == Eigen::Success ? 1 / factor.rcond() : std::numeric_limits<double>::infinity();
+  };
+  const double of_scale = condition(as_eigen(wishart.scale().covariance()));
+  for_spread_rows(matrices, count, [&](Index i, MatrixView<const Real> matrix) {
+    const double ours = same.logpdf(matrix)[0];
+    RowMajor x(p, p);
+    std::copy_n(matrix.data(), p * p, x.data());
+    const double relative = 16 * rounding<double>(p) * (condition(x) + of_scale);
+    if (!(relative < 1e-3)) return;
+    const double logarithms = x.diagonal().array().log().abs().sum() + 40 * static_cast<double>(p);
+    const double terms = std::abs(ours) + (wishart.df() + static_cast<double>(p)) * logarithms;
+    require_close(to_host(values.slice(i, i + 1))[0], ours, relative * terms + rounding<Real>(0) * std::abs(ours),
+                  device_, [&] { return fmt::format("the log-density of matrix {} of a chunk", i + 1); });
+    ++rows_checked_;
+  });
+}
+
+template <class Real>
+void CpuCheck<Real>::check_statistics(const Parent<Real>& parent, Index n, MatrixView<const Real> means,
+                                      MatrixView<const Real> covariances, Position where, Index count) {
+  const Index p = on_cpu_.dim();
+  if (parent.dim() != p || means.cols() != p || covariances.cols() != p * p || covariances.rows() != means.rows()) {
+    throw InvalidArgument(fmt::format("the check needs a parent, means and covariances of dimension {}", p));
+  }
+  const Parent<Real> same = parent.on(Device::cpu());
+  const Vector<double>& sd = on_cpu_.model().sd;
+  for_spread_rows(means, count, [&](Index row, MatrixView<const Real> mean) {
+    const std::uint64_t replicate = where.first + static_cast<std::uint64_t>(row);
+    const SampleStatistics<Real> ours = sample_statistics(same, n, 1, {where.seed, replicate});
+    const Matrix<Real> covariance = to_host(covariances.rows(row, row + 1));
+    // An outlier makes the sums, and their errors, larger than the parent's own scale.
+    double size = 1;
+    for (Index i = 0; i < p; ++i) {
+      if (sd[i] > 0) size += std::pow((ours.means(0, i) - on_cpu_.mean()[i]) / sd[i], 2);
+      if (sd[i] > 0 && n > 1) size += ours.covariances(0, i * p + i) / sd[i] / sd[i];
+    }
+    const auto compare = [&](double theirs, double expected, double scale, const char* what) {
+      const double bound = sums_rounding(n, p) * size * scale + rounding<Real>(0) * std::abs(expected);
+      require_close(theirs, expected, bound, device_,
+                    [&] { return fmt::format("{} of replicate {}", what, replicate + 1); });
+    };
+    for (Index i = 0; i < p; ++i) compare(mean(0, i), ours.means(0, i), sd[i], "a mean");
+    for (Index e = 0; e < p * p; ++e)
+      compare(covariance(0, e), ours.covariances(0, e), sd[e / p] * sd[e % p], "a covariance");
+    ++rows_checked_;
+  });
 }
 
 template class CpuCheck<float>;

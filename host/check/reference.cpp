@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "host/check/worst_error.hpp"
 #include "mvnsim/random/philox.hpp"
 #include "mvnsim/random/scalar_lane.hpp"
 
@@ -13,37 +14,24 @@ namespace {
 
 constexpr long double pi = std::numbers::pi_v<long double>;
 
-template <class Real>
-constexpr long double eps = std::numeric_limits<Real>::epsilon();
-
-class WorstError {
- public:
-  void add(long double computed, long double expected, long double bound) {
-    if (computed == expected) return;
-    const auto ratio = static_cast<double>(std::abs(computed - expected) / bound);
-    worst_ = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : std::max(worst_, ratio);
-  }
-  [[nodiscard]] double value() const { return worst_; }
-
- private:
-  double worst_ = 0;
-};
-
 }  // namespace
 
 template <class Real>
-std::vector<StandardNormal> normal_pair(std::uint64_t first, std::uint64_t second) {
-  long double u = 0;
-  long double v = 0;
+long double uniform(std::uint64_t bits, [[maybe_unused]] std::uint64_t next) {
   if constexpr (sizeof(Real) == 8) {
-    u = (static_cast<long double>(first >> 12) + 0.5L) / 0x1p52L;
-    v = (static_cast<long double>(second >> 12) + 0.5L) / 0x1p52L;
+    return (static_cast<long double>(bits >> 12) + 0.5L) / 0x1p52L;
   } else {
     const long double exact =
-        static_cast<float>(first) / 0x1p32L + (static_cast<long double>(second % 256) + 0.5L) / 0x1p40L;
-    u = std::min(static_cast<float>(exact), 1 - 0x1p-24F);
-    v = (static_cast<long double>(second >> 8) + 0.5L) / 0x1p24L;
+        static_cast<float>(bits) / 0x1p32L + (static_cast<long double>(next % 256) + 0.5L) / 0x1p40L;
+    return std::min(static_cast<float>(exact), 1 - 0x1p-24F);
   }
+}
+
+template <class Real>
+std::vector<StandardNormal> normal_pair(std::uint64_t first, std::uint64_t second) {
+  const long double u = uniform<Real>(first, second);
+  const long double v =
+      sizeof(Real) == 8 ? uniform<Real>(second, 0) : (static_cast<long double>(second >> 8) + 0.5L) / 0x1p24L;
   const long double radius = std::sqrt(-2 * std::log(u));
   return {{radius * std::cos(2 * pi * v), radius}, {radius * std::sin(2 * pi * v), radius}};
 }
@@ -177,6 +165,8 @@ Example::Example(Index p) : mean(p), covariance(p, p) {
   }
 }
 
+template long double uniform<float>(std::uint64_t, std::uint64_t);
+template long double uniform<double>(std::uint64_t, std::uint64_t);
 template std::vector<StandardNormal> normal_pair<float>(std::uint64_t, std::uint64_t);
 template std::vector<StandardNormal> normal_pair<double>(std::uint64_t, std::uint64_t);
 template std::vector<StandardNormal> standard_normals<float>(std::uint64_t, std::uint64_t, Index);

@@ -14,6 +14,10 @@ struct StandardNormal {
   long double radius;
 };
 
+/// The uniform u that the stream makes of an integer of Real's size. In float32 it takes eight bits of the next.
+template <class Real>
+long double uniform(std::uint64_t bits, std::uint64_t next);
+
 /// The pair that the stream's formulas give for two integers of Real's size.
 template <class Real>
 std::vector<StandardNormal> normal_pair(std::uint64_t first, std::uint64_t second);
@@ -34,6 +38,10 @@ class Distribution {
   [[nodiscard]] double logpdf_error(MatrixView<const Real> points, VectorView<const Real> values) const;
   template <class Real>
   [[nodiscard]] double mahalanobis2_error(MatrixView<const Real> points, VectorView<const Real> values) const;
+
+  [[nodiscard]] const std::vector<long double>& mean() const { return mean_; }
+  /// The Cholesky factor, whose row i has i + 1 entries.
+  [[nodiscard]] const std::vector<std::vector<long double>>& lower() const { return lower_; }
 
  private:
   template <class Real>

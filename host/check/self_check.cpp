@@ -7,13 +7,16 @@
 #include <limits>
 #include <numbers>
 
-#include "host/check/reference.hpp"
+#include "host/check/reference_matrices.hpp"
 #include "mvnsim/random/normals.hpp"
 
 namespace mvnsim {
 namespace {
 
 constexpr std::array<Index, 13> dimensions{1, 2, 3, 5, 8, 13, 16, 17, 32, 50, 128, 129, 300};
+
+/// The reference of a matrix takes O(p³). This is past the last switch point.
+constexpr Index max_matrix_check = 129;
 
 /// The rows straddle 2^32.
 constexpr std::uint64_t first_row = (std::uint64_t{1} << 32) - 100;
@@ -57,6 +60,41 @@ double singular_error(Device device, Index p, Index n, Position where) {
 }
 
 template <class Real>
+void check_wishart(const Normal<Real>& scale, const reference::Distribution& expected, Position where,
+                   std::vector<CheckCase>& cases) {
+  const Index p = scale.dim();
+  const Index n = std::clamp<Index>(1000000 / (p * p * p), 1, 133);
+  const auto check = [&](const std::string& name, const WishartFamily<Real>& wishart) {
+    const reference::WishartCase truth{expected, wishart.df(), wishart.is_inverse()};
+    const Matrix<Real> on_device = wishart.sample(n, where);
+    const Matrix<Real> draws = to_host(on_device);
+    cases.push_back({name, p, truth.draw_error<Real>(draws, where)});
+    cases.push_back({name + "_logpdf", p, truth.logpdf_error<Real>(draws, to_host(wishart.logpdf(on_device)))});
+  };
+  const double df = 2 * static_cast<double>(p) + 4.5;
+  check("wishart", Wishart<Real>(df, scale));
+  check("inverse_wishart", InverseWishart<Real>(df, scale));
+}
+
+/// Each dimension takes three of the parents, and the sizes reach a second segment where that is affordable.
+template <class Real>
+void check_studies(const Normal<Real>& normal, const reference::Distribution& expected, Position where,
+                   std::vector<CheckCase>& cases) {
+  constexpr std::array laws{"uniform", "exponential", "t:5", "bernoulli:0.3", "lognormal", "pareto:4.5"};
+  const Index p = normal.dim();
+  for (const char* law : {"normal", laws[p % 3], laws[3 + p / 2 % 3]}) {
+    const reference::SampleCase truth{expected, law, p <= 17 ? 1031 : 2 * p + 1};
+    const Index count = std::clamp<Index>(1000000 / (truth.n * p * (p + 8)), 1, 29);
+    const Parent<Real> parent(normal, law);
+    const SampleStatistics<Real> found = sample_statistics(parent, truth.n, count, where);
+    cases.push_back(
+        {"statistics", p, truth.statistics_error<Real>(to_host(found.means), to_host(found.covariances), where)});
+    const CltStudy study = clt_study(parent, {.sizes = {truth.n}, .replicates = count, .seed = where.seed});
+    cases.push_back({"clt", p, truth.clt_error<Real>(study.sizes[0], count, where.seed)});
+  }
+}
+
+template <class Real>
 void check_operations(Device device, Index p, Position where, std::vector<CheckCase>& cases) {
   const Index n = p <= 32 ? 4500 : 401;
   const reference::Example example(p);
@@ -85,6 +123,9 @@ void check_operations(Device device, Index p, Position where, std::vector<CheckC
                 {.rows = n / 3 + 2});
   cases.push_back({"chunks", p, exactly(same)});
   if (p > 1) cases.push_back({"singular", p, singular_error<Real>(device, p, 101, where)});
+  if (p > max_matrix_check) return;
+  check_wishart(normal, expected, where, cases);
+  check_studies(normal, expected, where, cases);
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ constexpr Index max_bench_dim = 4096;
 bench::Selection selection_of(const Options& options) {
   bench::Selection selection{.quick = options.quick, .dtype = options.dtype};
   if (!options.operations.empty()) selection.operations = io::split(options.operations, ',');
+  if (!options.parents.empty()) selection.parents = io::split(options.parents, ',');
+  if (!options.sizes.empty()) selection.sizes = parse_sizes(options.sizes);
   if (options.dimensions.empty()) return selection;
   for (const std::string& item : io::split(options.dimensions, ',')) {
     selection.dimensions.push_back(static_cast<Index>(parse_whole_number(item, "each of --dims", max_bench_dim)));
@@ -53,16 +55,18 @@ Report result_of(const bench::Case& which, bench::Workload& workload, Device dev
                  int runs) {
   const Timing timing = time_runs(workload, device, runs);
   const bench::Cost cost = workload.cost();
-  return {{"operation", which.operation},
-          {"p", which.p},
-          {"dtype", which.dtype()},
-          {"device", device.info().id},
-          {"values_per_second", cost.values / timing.end_to_end},
-          {"spread", timing.spread},
-          {"fraction_of_limit", cost.least_seconds(ceilings) / timing.end_to_end},
-          {"kernel_seconds", timing.kernel},
-          {"end_to_end_seconds", timing.end_to_end},
-          {"checked", workload.check()}};
+  Report result{{"operation", which.operation},
+                {"p", which.p},
+                {"dtype", which.dtype()},
+                {"device", device.info().id},
+                {"values_per_second", cost.values / timing.end_to_end},
+                {"spread", timing.spread},
+                {"fraction_of_limit", cost.least_seconds(ceilings) / timing.end_to_end},
+                {"kernel_seconds", timing.kernel},
+                {"end_to_end_seconds", timing.end_to_end},
+                {"checked", workload.check()}};
+  if (!which.parent.empty()) result.update({{"parent", which.parent}, {"n", which.n}});
+  return result;
 }
 
 }  // namespace

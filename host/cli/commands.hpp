@@ -8,6 +8,10 @@ namespace mvnsim::cli {
 void run_info(const Options& options);
 void run_sample(const Options& options);
 void run_logpdf(const Options& options);
+void run_wishart(const Options& options);
+void run_statistics(const Options& options);
+void run_clt(const Options& options);
+void run_study(const Options& options);
 void run_check(const Options& options);
 void run_bench(const Options& options);
 

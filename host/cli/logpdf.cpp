@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
-#include <cmath>
-#include <limits>
-
 #include "host/cli/commands.hpp"
+#include "host/cli/density_sum.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/array_writer.hpp"
@@ -12,35 +10,6 @@
 
 namespace mvnsim::cli {
 namespace {
-
-/// A compensated sum in row order, so that it does not depend on the chunks.
-class DensitySum {
- public:
-  void add(double value) {
-    ++rows;
-    if (!std::isfinite(value)) {
-      ++(std::isnan(value) ? nan_rows : impossible_rows);
-      return;
-    }
-    const double sum = sum_ + value;
-    const double from_value = sum - sum_;
-    lost_ += (sum_ - (sum - from_value)) + (value - from_value);
-    sum_ = sum;
-  }
-
-  [[nodiscard]] double total() const {
-    if (nan_rows > 0) return std::numeric_limits<double>::quiet_NaN();
-    return impossible_rows > 0 || std::isinf(sum_) ? -std::numeric_limits<double>::infinity() : sum_ + lost_;
-  }
-
-  Index rows = 0;
-  Index nan_rows = 0;
-  Index impossible_rows = 0;
-
- private:
-  double sum_ = 0;
-  double lost_ = 0;
-};
 
 /// The file's columns in the order of the distribution's variables.
 std::vector<Index> choose_columns(const io::Table& table, const Options& options, const std::vector<std::string>& names,
@@ -78,7 +47,7 @@ Report evaluate(const Options& options) {
                                     .row_length = job.normal.dim()});
   const std::vector<Index> chosen = choose_columns(*table, options, job.names, job.normal.dim());
   std::optional<io::ArrayWriter<Real>> writer;
-  if (!options.output.empty()) writer.emplace(options.output, io::ArrayShape{table->rows(), std::nullopt});
+  if (!options.output.empty()) writer.emplace(options.output, io::ArrayShape{table->rows()});
 
   Progress progress(options.output != "-");
   DensitySum sum;
@@ -93,17 +62,10 @@ Report evaluate(const Options& options) {
       {.point_epsilon = table->apparent_epsilon()});
   if (writer) writer->commit();
 
-  if (sum.nan_rows > 0)
-    note(fmt::format("{} of {} rows have a missing value, and so no log-density", sum.nan_rows, sum.rows));
-  if (sum.impossible_rows > 0) {
-    note(fmt::format("{} of {} rows are infinite or off the support, and have the log-density -inf",
-                     sum.impossible_rows, sum.rows));
-  }
-  Report report{
-      {"n", sum.rows}, {"sum", sum.total()}, {"nan_rows", sum.nan_rows}, {"impossible_rows", sum.impossible_rows}};
+  Report report = sum.report("are infinite or off the support");
   job.describe(report);
   if (writer) report["output"] = options.output;
-  job.conclude(report, sum.rows, progress.seconds(), std::nullopt);
+  job.conclude(report, static_cast<double>(sum.rows), progress.seconds(), std::nullopt);
   return report;
 }
 

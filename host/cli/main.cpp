@@ -3,6 +3,7 @@
 #include <exception>
 #include <new>
 
+#include "host/bench/cases.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/terminal.hpp"
 #include "mvnsim/device.hpp"
@@ -68,6 +69,111 @@ void add_output_option(CLI::App& command, Options& options, const std::string& w
       ->type_name("FILE");
 }
 
+void add_table_options(CLI::App& command, Options& options) {
+  command
+      .add_option("--columns", options.columns, "Names, or numbers from 1, such as a,b or 1-4 (default: all numeric)")
+      ->type_name("LIST");
+  command.add_flag_callback(
+      "--header", [&] { options.has_header = true; }, "The table's first row is a header, even if it has numbers");
+  command.add_flag_callback(
+             "--no-header", [&] { options.has_header = false; }, "The table has no header")
+      ->excludes("--header");
+}
+
+void add_parent_options(CLI::App& command, Options& options) {
+  add_distribution_options(command, options);
+  command
+      .add_option("--parent", options.parent,
+                  "normal (default), uniform, exponential, lognormal, t:DF, bernoulli:Q, pareto:ALPHA, or data:FILE, "
+                  "which resamples a table's rows and needs no --cov")
+      ->type_name("NAME");
+  command.add_option("--replicates", options.replicates, "The number of samples of each size, such as 1e5")
+      ->type_name("R")
+      ->required();
+  add_table_options(command, options);
+  add_seed_option(command, options);
+}
+
+void define_wishart(CLI::App& app, Options& options) {
+  CLI::App& wishart =
+      add_command(app, options, "wishart", "Draw Wishart matrices, or evaluate their log-density", run_wishart,
+                  "The parameters are SciPy's. A .npy file has the shape (n, p, p), and CSV has a matrix on each\n"
+                  "line. Without -o it reports the draws' mean, in constant memory.\n\n"
+                  "Examples:\n"
+                  "  mvnsim wishart --scale ar1:4:0.5 --df 7.5 -n 1e6 --seed 7 -o matrices.npy\n"
+                  "  mvnsim wishart --scale ar1:4:0.5 --df 7.5 --logpdf matrices.npy");
+  wishart.add_option("--scale", options.covariance, "A CSV or .npy file, identity:P, ar1:P:RHO or equi:P:RHO")
+      ->type_name("COV")
+      ->required();
+  wishart.add_option("--df", options.df, "Any number above p - 1; a smaller whole number gives singular matrices")
+      ->type_name("DF")
+      ->required();
+  wishart.add_flag("--inverse", options.inverse, "The inverse Wishart distribution");
+  wishart.add_option("-n", options.count, "The number of matrices, such as 1000 or 1e9")->type_name("N");
+  wishart.add_option("--first", options.first, "The matrix of the seed's sequence to start at (default: 0)")
+      ->type_name("I");
+  add_seed_option(wishart, options);
+  add_output_option(wishart, options, "the matrices, or their log-densities,");
+  wishart.add_flag("--factors", options.factors, "Write each matrix's Cholesky factor in its place")->needs("--output");
+  wishart.add_option("--logpdf", options.data, "Draw nothing, and evaluate the matrices of this file")
+      ->type_name("FILE")
+      ->excludes("-n", "--first", "--seed", "--factors");
+  add_device_options(wishart, options, "f64");
+}
+
+void define_studies(CLI::App& app, Options& options) {
+  const auto add_results_option = [&](CLI::App& command, const std::string& more) {
+    command
+        .add_option("-o,--output", options.output,
+                    "Also write the results to .csv or .json; - is CSV on standard output" + more)
+        ->type_name("FILE");
+  };
+  CLI::App& statistics =
+      add_command(app, options, "statistics", "Write the mean and covariance of many samples", run_statistics,
+                  "Each row is a sample's p means, then the p * p entries of its covariance.\n\n"
+                  "Example:\n"
+                  "  mvnsim statistics --cov ar1:3:0.5 --parent t:5 --size 50 --replicates 1e6 -o s.npy");
+  statistics.add_option("--size", options.sizes, "The observations in a sample")->type_name("N")->required();
+  add_parent_options(statistics, options);
+  add_output_option(statistics, options, "a row for each sample");
+  statistics.get_option("--output")->required();
+  add_device_options(statistics, options, "f64");
+
+  CLI::App& clt =
+      add_command(app, options, "clt", "Measure how fast a sample's mean and covariance reach their limits", run_clt,
+                  "In the table, 0.0512(7) is 0.0512 with the standard error 0.0007.\n\n"
+                  "Examples:\n"
+                  "  mvnsim clt --cov ar1:4:0.5 --parent exponential --sizes 10,100,1000 --replicates 1e5\n"
+                  "  mvnsim clt --parent data:table.csv --columns 2-4 --sizes 20,200 --replicates 1e5");
+  clt.add_option("--sizes", options.sizes, "The sample sizes, such as 10,100,1e6")->type_name("LIST")->required();
+  add_parent_options(clt, options);
+  clt.add_option("--alpha", options.alpha, "The test's level, and 1 less the ellipsoid's coverage (default: 0.05)")
+      ->type_name("A");
+  add_results_option(clt, "");
+  add_device_options(clt, options, "f64");
+
+  CLI::App& study = add_command(app, options, "study", "Run a grid of scenarios from a TOML file", run_study,
+                                "A study file:\n"
+                                "  covariance = [\"identity:P\", \"ar1:P:0.9\"]   # or files\n"
+                                "  p = [2, 5]\n"
+                                "  parent = [\"normal\", \"lognormal\"]\n"
+                                "  n = [20, 100]\n"
+                                "  shift = [0, 0.5]   # Mahalanobis lengths, for the power of the T-squared test\n"
+                                "  replicates = 1e5\n"
+                                "  seed = 7\n\n"
+                                "Examples:\n"
+                                "  mvnsim study grid.toml -o results.csv\n"
+                                "  mvnsim study grid.toml --dump 3:17 -o sample.csv");
+  study.add_option("FILE", options.data, "The study's TOML file")->type_name("")->required();
+  study.add_option("--replicates", options.replicates, "In place of the file's")->type_name("R");
+  study.add_option("--seed", options.seed, "In place of the file's (default: a fresh one, which is reported)")
+      ->type_name("S");
+  study.add_option("--dump", options.dump, "Run nothing, and write the data of one sample; both count from 1")
+      ->type_name("SCENARIO:REPLICATE");
+  add_results_option(study, ". With --dump, write the sample to .csv or .npy");
+  add_device_options(study, options, "f64");
+}
+
 void define_commands(CLI::App& app, Options& options) {
   CLI::App& sample = add_command(app, options, "sample", "Draw from a multivariate normal", run_sample,
                                  "Without -o it reports the draws' mean and covariance, in constant memory.\n\n"
@@ -91,16 +197,12 @@ void define_commands(CLI::App& app, Options& options) {
       ->type_name("")
       ->required();
   add_distribution_options(logpdf, options);
-  logpdf
-      .add_option("--columns", options.columns, "Names, or numbers from 1, such as a,b or 1-4 (default: all numeric)")
-      ->type_name("LIST");
-  logpdf.add_flag_callback(
-      "--header", [&] { options.has_header = true; }, "DATA's first row is a header, even if it has numbers");
-  logpdf.add_flag_callback(
-            "--no-header", [&] { options.has_header = false; }, "DATA has no header")
-      ->excludes("--header");
+  add_table_options(logpdf, options);
   add_output_option(logpdf, options, "one value a row");
   add_device_options(logpdf, options, "f64");
+
+  define_wishart(app, options);
+  define_studies(app, options);
 
   CLI::App& check = add_command(app, options, "check", "Test every operation of a device against a plain reference",
                                 run_check, "Example:\n  mvnsim check --device cuda");
@@ -113,9 +215,12 @@ void define_commands(CLI::App& app, Options& options) {
                                 "  mvnsim bench --quick\n"
                                 "  mvnsim bench --operations sample --dims 8,64 --dtype f32 --json");
   bench.add_flag("--quick", options.quick, "Fewer dimensions and repeats");
-  bench.add_option("--operations", options.operations, "Some of sample, logpdf, moments, sample_to_host and factor")
+  bench.add_option("--operations", options.operations, std::string("Some of ") + mvnsim::bench::operation_names)
       ->type_name("LIST");
   bench.add_option("--dims", options.dimensions, "The dimensions, such as 8,64")->type_name("LIST");
+  bench.add_option("--parents", options.parents, "The parents of clt, among which `data` resamples a table")
+      ->type_name("LIST");
+  bench.add_option("--sizes", options.sizes, "The sample sizes of clt (default: 1000)")->type_name("LIST");
   bench.add_option("--values", options.values, "Values a run (default: 2^24 on the CPU, 2^28 on a GPU)")
       ->type_name("N");
   add_device_options(bench, options, "both");

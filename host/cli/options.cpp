@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
+#include "host/io/cells.hpp"
+#include "host/io/names.hpp"
 #include "mvnsim/error.hpp"
+#include "mvnsim/parent.hpp"
 
 namespace mvnsim::cli {
 namespace {
@@ -42,6 +46,20 @@ std::uint64_t parse_whole_number(std::string_view text, std::string_view option,
   if (value && *value <= largest) return *value;
   throw InvalidArgument(fmt::format("{} must be a whole number from 0 to {}, written like 2500 or 2.5e3; '{}' is not",
                                     option, largest, text));
+}
+
+double parse_number(std::string_view text, std::string_view option) {
+  const io::Cell cell = io::parse_cell(text);
+  if (cell.kind == io::Cell::Kind::number && std::isfinite(cell.value) && cell.decimal_mark != ',') return cell.value;
+  throw InvalidArgument(fmt::format("{} must be a number, written like 12 or 0.05; '{}' is not", option, text));
+}
+
+std::vector<Index> parse_sizes(std::string_view text) {
+  std::vector<Index> sizes;
+  for (const std::string& item : io::split(text, ',')) {
+    sizes.push_back(static_cast<Index>(parse_whole_number(item, "each of --sizes", max_sample_size)));
+  }
+  return sizes;
 }
 
 }  // namespace mvnsim::cli

@@ -5,6 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "mvnsim/config.hpp"
 
 namespace mvnsim::cli {
 
@@ -27,10 +30,21 @@ struct Options {
   std::string columns;
   std::optional<bool> has_header;
 
+  std::string df;
+  bool inverse = false;
+  bool factors = false;
+
+  std::string parent = "normal";
+  std::string sizes;
+  std::string replicates;
+  std::string alpha = "0.05";
+  std::string dump;
+
   bool quick = false;
   std::string operations;
   std::string dimensions;
   std::string values;
+  std::string parents;
 
   [[nodiscard]] bool is_float32() const { return dtype == "f32"; }
 };
@@ -38,5 +52,11 @@ struct Options {
 /// Takes 1000, 1_000, 1e3 or 2.5e3, exactly. Throws InvalidArgument, naming `option`, unless it is a whole number from
 /// 0 to `largest`.
 std::uint64_t parse_whole_number(std::string_view text, std::string_view option, std::uint64_t largest);
+
+/// Throws InvalidArgument, naming `option`, unless it is a finite number.
+double parse_number(std::string_view text, std::string_view option);
+
+/// The list of --sizes.
+std::vector<Index> parse_sizes(std::string_view text);
 
 }  // namespace mvnsim::cli

@@ -27,14 +27,15 @@ Matrix<double> patterned_covariance(const std::string& text) {
   const bool identity = parts[0] == "identity" && parts.size() == 2;
   const bool ar1 = parts[0] == "ar1" && parts.size() == 3;
   if (!identity && !ar1 && !(parts[0] == "equi" && parts.size() == 3)) {
-    throw InvalidArgument(fmt::format("--cov '{}' is neither a file nor identity:P, ar1:P:RHO or equi:P:RHO", text));
+    throw InvalidArgument(
+        fmt::format("the matrix '{}' is neither a file nor identity:P, ar1:P:RHO or equi:P:RHO", text));
   }
-  const auto p = static_cast<Index>(parse_whole_number(parts[1], "the dimension in --cov", max_dim));
+  const auto p = static_cast<Index>(parse_whole_number(parts[1], "the dimension in " + text, max_dim));
   check_dimension(p);
   const double rho = identity ? 0 : io::parse_cell(parts[2]).value;
   const double lowest = ar1 || p < 2 ? -1 : -1 / static_cast<double>(p - 1);
   if (!(rho >= lowest - 1e-6 && std::abs(rho) <= 1)) {
-    throw InvalidArgument(fmt::format("the correlation in --cov {} must be a number from {:.6g} to 1", text, lowest));
+    throw InvalidArgument(fmt::format("the correlation in {} must be a number from {:.6g} to 1", text, lowest));
   }
 
   std::vector<double> by_lag(p);

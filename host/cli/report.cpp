@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -16,7 +17,20 @@ namespace {
 
 using Cells = std::vector<std::vector<std::string>>;
 
+bool is_estimate(const Report& value) { return value.is_object() && value.contains("se"); }
+
+/// The digits that its standard error leaves, and that in brackets, in units of the last one.
+std::string estimate_text(const Report& estimate) {
+  const double value = estimate["value"];
+  const double se = estimate["se"].is_null() ? 0 : estimate["se"].get<double>();
+  if (!(se > 0 && std::isfinite(se))) return fmt::format("{:.4g}", value);
+  const auto last_place = static_cast<int>(std::floor(std::log10(se))) - 1;
+  if (last_place > 0 || last_place < -9) return fmt::format("{:.4g} +- {:.2g}", value, se);
+  return fmt::format("{:.{}f}({:.0f})", value, -last_place, se / std::pow(10, last_place));
+}
+
 std::string scalar_text(const Report& value, int digits) {
+  if (is_estimate(value)) return estimate_text(value);
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_float()) return fmt::format("{:.{}g}", value.get<double>(), digits);
@@ -52,13 +66,17 @@ std::vector<std::string> align(const Cells& cells, const std::vector<bool>& is_t
 std::vector<std::string> record_lines(const Report& records) {
   Cells cells(1);
   std::vector<bool> is_text;
-  for (const auto& [key, value] : records.front().items()) {
-    cells.front().push_back(key);
-    is_text.push_back(value.is_string());
+  for (const Report& record : records) {
+    for (const auto& [key, value] : record.items()) {
+      if ((value.is_object() && !is_estimate(value)) || std::ranges::count(cells.front(), key) > 0) continue;
+      cells.front().push_back(key);
+      is_text.push_back(value.is_string());
+    }
   }
   for (const Report& record : records) {
-    auto& row = cells.emplace_back();
-    for (const Report& value : record) row.push_back(scalar_text(value, 3));
+    std::vector<std::string> row;
+    for (const std::string& key : cells.front()) row.push_back(record.contains(key) ? scalar_text(record[key], 3) : "");
+    cells.push_back(std::move(row));
   }
   return align(cells, is_text);
 }
@@ -79,6 +97,11 @@ std::string readable(const Report& report) {
     if (value.is_array() && !value.empty() && value.front().is_object()) {
       text += key + '\n';
       for (const std::string& line : record_lines(value)) text += "  " + line + '\n';
+      continue;
+    }
+    if (value.is_object()) {
+      text += key + '\n';
+      for (const std::string& line : record_lines(Report::array({value}))) text += "  " + line + '\n';
       continue;
     }
     const int digits = key.ends_with("second") || key.ends_with("seconds") || key.ends_with("_gb") ? 3 : 15;
@@ -122,9 +145,12 @@ void add_provenance(Report& report, Device device, const char* dtype, std::optio
   report["stream_version"] = stream_version;
 }
 
+std::string json_text(const Report& report) {
+  return report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n';
+}
+
 void print(const Report& report, const Options& options) {
-  const std::string text =
-      options.json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n' : readable(report);
+  const std::string text = options.json ? json_text(report) : readable(report);
   erase_bar();
   std::FILE* const stream = options.output == "-" ? stderr : stdout;
   if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {

@@ -20,6 +20,9 @@ Report to_report(const DeviceInfo& device);
 /// Adds what is needed to repeat a computation.
 void add_provenance(Report& report, Device device, const char* dtype, std::optional<std::uint64_t> seed);
 
+/// One line.
+std::string json_text(const Report& report);
+
 /// To standard output, unless `-o -` has claimed it.
 void print(const Report& report, const Options& options);
 

@@ -31,7 +31,7 @@ class SampleRun {
       write(output);
       report["output"] = output;
     }
-    job_.conclude(report, n_, progress_.seconds(), where_.seed);
+    job_.conclude(report, static_cast<double>(n_), progress_.seconds(), where_.seed);
     return report;
   }
 
@@ -45,7 +45,7 @@ class SampleRun {
   }
 
   void write(const std::string& path) {
-    io::ArrayWriter<Real> writer(path, {n_, job_.normal.dim(), job_.names});
+    io::ArrayWriter<Real> writer(path, {n_, {job_.normal.dim()}, job_.names});
     sample_chunks(job_.normal, n_, where_, [&](MatrixView<const Real> chunk, Position at) {
       if (job_.check) job_.check->check_draws(chunk, at, job_.rows_to_check());
       writer.write(chunk);

@@ -24,15 +24,6 @@ Normal<Real> factor(const Parameters& parameters, Device device) {
   }
 }
 
-void refuse_overwriting_an_input(const Options& options) {
-  for (const std::string& input : {options.covariance, options.mean, options.model, options.data}) {
-    std::error_code not_both_there;
-    if (std::filesystem::equivalent(input, options.output, not_both_there)) {
-      throw InvalidArgument(fmt::format("-o {} would replace an input", options.output));
-    }
-  }
-}
-
 /// Says where the distribution has less variation than its matrix or the type may suggest.
 template <class Real>
 void note_lost_directions(const Normal<Real>& normal, const std::string& source) {
@@ -75,11 +66,28 @@ std::uint64_t choose_seed(const Options& options) {
   return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53) - 1)(entropy);
 }
 
+void refuse_overwriting(const std::string& input, const Options& options) {
+  std::error_code not_both_there;
+  if (std::filesystem::equivalent(input, options.output, not_both_there)) {
+    throw InvalidArgument(fmt::format("-o {} would replace an input", options.output));
+  }
+}
+
+std::vector<std::string> entry_names(const std::vector<std::string>& names, const std::string& prefix) {
+  std::vector<std::string> entries;
+  for (const std::string& row : names) {
+    for (const std::string& column : names) entries.push_back(fmt::format("{}{}_{}", prefix, row, column));
+  }
+  return entries;
+}
+
 template <class Real>
-Job<Real> Job<Real>::open(const Options& options) {
-  refuse_overwriting_an_input(options);
+Job<Real> Job<Real>::open(const Options& options, std::optional<Device> device) {
+  for (const std::string& input : {options.covariance, options.mean, options.model, options.data}) {
+    refuse_overwriting(input, options);
+  }
   const Parameters parameters = read_parameters(options);
-  Job job{factor<Real>(parameters, open_device(options)), parameters.names, std::nullopt};
+  Job job{factor<Real>(parameters, device ? *device : open_device(options)), parameters.names, std::nullopt};
   note_lost_directions(job.normal, parameters.source);
   if (!job.normal.device().is_cpu()) job.check.emplace(job.normal);
   return job;
@@ -91,17 +99,9 @@ Index Job<Real>::rows_to_check() const {
 }
 
 template <class Real>
-void Job<Real>::describe(Report& report) const {
-  report["p"] = normal.dim();
-  report["rank"] = normal.rank();
-  if (const auto smallest = normal.smallest_eigenvalue()) report["smallest_eigenvalue"] = *smallest;
-  if (!names.empty()) report["names"] = names;
-}
-
-template <class Real>
-void Job<Real>::conclude(Report& report, Index rows, double seconds, std::optional<std::uint64_t> seed) const {
+void Job<Real>::conclude(Report& report, double rows, double seconds, std::optional<std::uint64_t> seed) const {
   report["seconds"] = seconds;
-  report["values_per_second"] = static_cast<double>(rows) * static_cast<double>(normal.dim()) / seconds;
+  report["values_per_second"] = rows * static_cast<double>(normal.dim()) / seconds;
   if (check) report["rows_checked_on_cpu"] = check->rows_checked();
   add_provenance(report, normal.device(), dtype_name<Real>, seed);
 }

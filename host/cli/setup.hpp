@@ -18,17 +18,31 @@ Device open_device(const Options& options);
 /// The one given, or a fresh one.
 std::uint64_t choose_seed(const Options& options);
 
+/// Throws InvalidArgument if -o names this file.
+void refuse_overwriting(const std::string& input, const Options& options);
+
+/// Adds the dimension, the rank and any names.
+template <class Real>
+void describe(Report& report, const Normal<Real>& normal, const std::vector<std::string>& names) {
+  report["p"] = normal.dim();
+  report["rank"] = normal.rank();
+  if (const auto smallest = normal.smallest_eigenvalue()) report["smallest_eigenvalue"] = *smallest;
+  if (!names.empty()) report["names"] = names;
+}
+
+/// The names of a square matrix's entries, row by row.
+std::vector<std::string> entry_names(const std::vector<std::string>& names, const std::string& prefix);
+
 /// The distribution that the options name, on their device, with the CPU check if that is not the CPU.
 template <class Real>
 struct Job {
-  static Job open(const Options& options);
+  static Job open(const Options& options, std::optional<Device> device = std::nullopt);
 
   /// How many rows of a chunk to check, so that the check costs little whatever the dimension.
   [[nodiscard]] Index rows_to_check() const;
-  /// Adds the dimension and the rank.
-  void describe(Report& report) const;
+  void describe(Report& report) const { cli::describe(report, normal, names); }
   /// Adds the timing, the check and the provenance.
-  void conclude(Report& report, Index rows, double seconds, std::optional<std::uint64_t> seed) const;
+  void conclude(Report& report, double rows, double seconds, std::optional<std::uint64_t> seed) const;
 
   Normal<Real> normal;
   std::vector<std::string> names;

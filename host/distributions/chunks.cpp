@@ -11,14 +11,17 @@
 namespace mvnsim {
 namespace {
 
-template <class Real>
-Index chunk_rows(const Normal<Real>& normal, ChunkOptions options) {
+/// A power of two of rows is one subtree of moments, and whole tiles of cuBLAS.
+Index chunk_rows(Device device, Index row_bytes, Index least, ChunkOptions options) {
   if (options.rows < 0) throw InvalidArgument(fmt::format("a chunk cannot have {} rows", options.rows));
   if (options.rows > 0) return options.rows;
-  // A power of two of rows is one subtree of moments, and whole tiles of cuBLAS.
-  const Backend& backend = normal.device().backend();
-  return std::max(floor_power_of_two(backend.chunk_bytes() / (normal.dim() * Index{sizeof(Real)})),
-                  backend.moment_block_rows(normal.dim()));
+  return std::max(floor_power_of_two(device.backend().chunk_bytes() / row_bytes), least);
+}
+
+template <class Real>
+Index chunk_rows(const Normal<Real>& normal, ChunkOptions options) {
+  return chunk_rows(normal.device(), normal.dim() * Index{sizeof(Real)},
+                    normal.device().backend().moment_block_rows(normal.dim()), options);
 }
 
 /// An array on a device with its copy in pinned host memory. On the CPU the two are one.
@@ -64,14 +67,14 @@ struct Slot {
 
 /// start(slot) queues a chunk's work and returns its rows, or zero at the end. finish(slot) runs when it is done.
 template <class Real, class Start, class Finish>
-void run_pipeline(const Normal<Real>& normal, Index capacity, Index value_capacity, Start start, Finish finish) {
-  const std::size_t depth = normal.device().is_cpu() ? 1 : 2;
+void run_pipeline(Device device, Index cols, Index capacity, Index value_capacity, Start start, Finish finish) {
+  const std::size_t depth = device.is_cpu() ? 1 : 2;
   std::deque<Slot<Real>> slots;
   std::size_t started = 0;
   bool more = true;
   for (std::size_t finished = 0;; ++finished) {
     while (more && started < finished + depth) {
-      if (started < depth) slots.emplace_back(capacity, value_capacity, normal.dim(), normal.device());
+      if (started < depth) slots.emplace_back(capacity, value_capacity, cols, device);
       Slot<Real>& slot = slots[started % depth];
       slot.rows = start(slot);
       more = slot.rows > 0;
@@ -79,29 +82,26 @@ void run_pipeline(const Normal<Real>& normal, Index capacity, Index value_capaci
     }
     if (finished == started) return;
     Slot<Real>& slot = slots[finished % depth];
-    normal.device().synchronize(slot.stream);
+    device.synchronize(slot.stream);
     finish(slot);
   }
 }
 
 Position advanced(Position where, Index rows) { return {where.seed, where.first + static_cast<std::uint64_t>(rows)}; }
 
-}  // namespace
-
-template <class Real>
-void sample_chunks(const Normal<Real>& normal, Index n, Position where,
-                   const typename ChunkCallbacks<Real>::Draws& receive, ChunkOptions options) {
+/// draw(out, where, stream) makes rows of `cols` values, `step` at a time.
+template <class Real, class Draw>
+void draw_chunks(Device device, Index cols, Index step, Index n, Position where, Draw draw,
+                 const typename ChunkCallbacks<Real>::Draws& receive) {
   require_rows_in_stream(n, where);
-  const Index step = chunk_rows(normal, options);
-  const Index capacity = std::min(n, step);
   Index queued = 0;
   Index received = 0;
-  run_pipeline(
-      normal, capacity, 0,
+  run_pipeline<Real>(
+      device, cols, std::min(n, step), 0,
       [&](Slot<Real>& slot) {
         // Chunks end at multiples of their size in the stream, as cuBLAS's tiles do.
         const Index rows = std::min(step - static_cast<Index>(advanced(where, queued).first % step), n - queued);
-        normal.sample(slot.points.on_device(rows), advanced(where, queued), slot.stream);
+        draw(slot.points.on_device(rows), advanced(where, queued), slot.stream);
         slot.points.download(rows, slot.stream);
         queued += rows;
         return rows;
@@ -112,6 +112,26 @@ void sample_chunks(const Normal<Real>& normal, Index n, Position where,
       });
 }
 
+}  // namespace
+
+template <class Real>
+void sample_chunks(const Normal<Real>& normal, Index n, Position where,
+                   const typename ChunkCallbacks<Real>::Draws& receive, ChunkOptions options) {
+  const auto draw = [&](MatrixView<Real> out, Position at, Stream stream) { normal.sample(out, at, stream); };
+  draw_chunks<Real>(normal.device(), normal.dim(), chunk_rows(normal, options), n, where, draw, receive);
+}
+
+template <class Real>
+void sample_chunks(const WishartFamily<Real>& wishart, Index n, Position where,
+                   const typename ChunkCallbacks<Real>::Draws& receive, ChunkOptions options, bool as_factors) {
+  const auto draw = [&](MatrixView<Real> out, Position at, Stream stream) {
+    return as_factors ? wishart.sample_factors(out, at, stream) : wishart.sample(out, at, stream);
+  };
+  const Index cols = wishart.dim() * wishart.dim();
+  const Index step = chunk_rows(wishart.device(), cols * Index{sizeof(Real)}, 1, options);
+  draw_chunks<Real>(wishart.device(), cols, step, n, where, draw, receive);
+}
+
 template <class Real>
 void logpdf_chunks(const Normal<Real>& normal, const typename ChunkCallbacks<Real>::Points& read,
                    const typename ChunkCallbacks<Real>::Densities& receive, ChunkOptions options) {
@@ -119,8 +139,8 @@ void logpdf_chunks(const Normal<Real>& normal, const typename ChunkCallbacks<Rea
   const auto as_vector = [](MatrixView<Real> column) {
     return VectorView<Real>(column.data(), column.rows(), column.device());
   };
-  run_pipeline(
-      normal, capacity, capacity,
+  run_pipeline<Real>(
+      normal.device(), normal.dim(), capacity, capacity,
       [&](Slot<Real>& slot) {
         const Index rows = read(slot.points.on_host(capacity));
         if (rows < 0 || rows > capacity) {
@@ -153,6 +173,10 @@ Moments sample_moments(const Normal<Real>& normal, Index n, Position where,
 
 template void sample_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Draws&, ChunkOptions);
 template void sample_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Draws&, ChunkOptions);
+template void sample_chunks(const WishartFamily<float>&, Index, Position, const ChunkCallbacks<float>::Draws&,
+                            ChunkOptions, bool);
+template void sample_chunks(const WishartFamily<double>&, Index, Position, const ChunkCallbacks<double>::Draws&,
+                            ChunkOptions, bool);
 template void logpdf_chunks(const Normal<float>&, const ChunkCallbacks<float>::Points&,
                             const ChunkCallbacks<float>::Densities&, ChunkOptions);
 template void logpdf_chunks(const Normal<double>&, const ChunkCallbacks<double>::Points&,

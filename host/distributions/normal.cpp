@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
-#include <mutex>
 
 #include "host/distributions/normal_model.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/lazy.hpp"
 #include "kernels/backend.hpp"
 
 namespace mvnsim {
@@ -52,7 +51,7 @@ class Normal<Real>::Resident {
     }
     if (points.rows() == 0) return;
 
-    const Inverse& inverse = this->inverse();
+    const Inverse& inverse = inverse_.get([&] { return make_inverse(); });
     const FormOutput<Real> output{out, static_cast<Real>(scale), static_cast<Real>(offset), model->is_singular()};
     if (model->is_singular()) {
       if (inverse.null_space) inverse.null_space->quadratic_form(points, {out}, options.stream);
@@ -77,15 +76,6 @@ class Normal<Real>::Resident {
     Vector<double> inverse_sd;
   };
 
-  const Inverse& inverse() const {
-    if (!has_inverse_.load(std::memory_order_acquire)) {
-      const std::scoped_lock lock(inverse_mutex_);
-      if (!has_inverse_) inverse_ = make_inverse();
-      has_inverse_.store(true, std::memory_order_release);
-    }
-    return inverse_;
-  }
-
   Inverse make_inverse() const {
     Inverse made;
     made.whitener = kernels_.make_factor(model->whitener(), model->shape, model->mean.view());
@@ -100,9 +90,7 @@ class Normal<Real>::Resident {
   }
 
   const Kernels<Real>& kernels_;
-  mutable std::mutex inverse_mutex_;
-  mutable std::atomic<bool> has_inverse_{false};
-  mutable Inverse inverse_;
+  Lazy<Inverse> inverse_;
 };
 
 template <class Real>

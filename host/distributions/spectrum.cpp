@@ -10,13 +10,13 @@
 #include <numeric>
 #include <vector>
 
+#include "host/runtime/eigen.hpp"
 #include "mvnsim/error.hpp"
 #include "mvnsim/random/normals.hpp"
 
 namespace mvnsim {
 namespace {
 
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
 Solver solve(const Eigen::MatrixXd& matrix, int options) {

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <functional>
+#include <numeric>
 
 #include "host/io/npy_header.hpp"
 #include "mvnsim/error.hpp"
@@ -22,15 +24,6 @@ bool names_npy(const std::string& path) {
       fmt::format("cannot tell the format of '{}'; end the name in .npy or .csv, or use - for CSV on "
                   "standard output",
                   path));
-}
-
-/// The apostrophe keeps a spreadsheet from running the name as a formula.
-std::string csv_heading(std::string name) {
-  if (name.find_first_of("=+-@\t\r") == 0) name.insert(name.begin(), '\'');
-  if (name.find_first_of("\",;#| \t\r\n") == std::string::npos) return name;
-  std::string quoted(csv_write(nullptr, 0, name.data(), name.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), name.data(), name.size());
-  return quoted;
 }
 
 constexpr Index max_value_chars = 25;
@@ -49,24 +42,35 @@ std::size_t format_csv(MatrixView<const Real> rows, char* const text) {
 
 }  // namespace
 
+std::string csv_text(std::string text) {
+  if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
+  if (text.find_first_of("\",;#| \t\r\n") == std::string::npos) return text;
+  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
+  return quoted;
+}
+
 template <class Real>
 ArrayWriter<Real>::ArrayWriter(const std::string& path, ArrayShape shape)
     : shape_(std::move(shape)),
       is_npy_(names_npy(path)),
-      file_(path, static_cast<double>(shape_.rows.value_or(0)) * static_cast<double>(shape_.cols.value_or(1)) *
+      file_(path, static_cast<double>(shape_.rows.value_or(0)) *
+                      std::reduce(shape_.row_shape.begin(), shape_.row_shape.end(), 1.0, std::multiplies()) *
                       (is_npy_ ? sizeof(Real) : 2)) {
   if (is_npy_) {
     file_.write(npy_header(shape_.rows.value_or(0)));
     return;
   }
   for (std::size_t j = 0; j < shape_.names.size(); ++j) {
-    file_.write(csv_heading(shape_.names[j]) + (j + 1 < shape_.names.size() ? ',' : '\n'));
+    file_.write(csv_text(shape_.names[j]) + (j + 1 < shape_.names.size() ? ',' : '\n'));
   }
 }
 
 template <class Real>
 std::string ArrayWriter<Real>::npy_header(Index rows) const {
-  return format_npy_header(sizeof(Real), shape_.cols ? std::vector{rows, *shape_.cols} : std::vector{rows});
+  std::vector<Index> shape{rows};
+  for (const Index extent : shape_.row_shape) shape.push_back(extent);
+  return format_npy_header(sizeof(Real), shape);
 }
 
 template <class Real>

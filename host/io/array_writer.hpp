@@ -12,9 +12,12 @@ namespace mvnsim::io {
 
 struct ArrayShape {
   std::optional<Index> rows;         ///< Unset if it is not known in advance.
-  std::optional<Index> cols;         ///< Unset for a vector.
+  std::vector<Index> row_shape{};    ///< Empty for a vector. CSV has all of a row on one line.
   std::vector<std::string> names{};  ///< For the header of a CSV file, which has none without them.
 };
+
+/// A cell that stays text: quoted if need be, and with an apostrophe if a spreadsheet would run it as a formula.
+std::string csv_text(std::string text);
 
 /// The path's ending chooses the format, and "-" is CSV on standard output. CSV has the shortest digits that read back
 /// as the same value. Nothing appears under the path before commit().

@@ -35,13 +35,22 @@ class NpyTable final : public Table {
   NpyTable(InputFile file, const TableOptions& options)
       : Table(std::move(file)), header_(read_npy_header(file_)), start_(file_.position()) {
     const std::vector<Index>& shape = header_.shape;
-    if (shape.size() == 2) {
+    const Index side = options.matrix_side;
+    const bool has_matrices =
+        side > 0 && shape.size() >= 2 && shape.size() <= 3 && shape.back() == side && shape.rbegin()[1] == side;
+    if (has_matrices) {
+      rows_ = shape.size() == 3 ? shape[0] : 1;
+      cols_ = side * side;
+    } else if (side > 0 && shape.size() > 2) {
+      throw InvalidArgument(
+          fmt::format("{} has the shape ({}), and not (n, {}, {})", name(), fmt::join(shape, ", "), side, side));
+    } else if (shape.size() == 2) {
       rows_ = shape[0];
       cols_ = shape[1];
     } else if (shape.size() == 1) {
       (shape[0] > 0 && shape[0] == options.row_length ? cols_ : rows_) = shape[0];
     }
-    if (shape.size() > 2 || cols_ < 1 || cols_ > max_columns) {
+    if (!has_matrices && (shape.size() > 2 || cols_ < 1 || cols_ > max_columns)) {
       throw InvalidArgument(fmt::format("{} has the shape ({}); a table has one or two axes, and from 1 to {} columns",
                                         name(), fmt::join(shape, ", "), max_columns));
     }

@@ -25,6 +25,7 @@ struct TableOptions {
   bool expects_one_column = false;   ///< Then 1,5 is one number.
   std::vector<std::string> names{};  ///< A line with all of these is the header.
   Index row_length = 0;              ///< A .npy vector of this length is one row. Any other is one column.
+  Index matrix_side = 0;             ///< A .npy array of square matrices of this size has one in each row.
 };
 
 struct Column {

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "mvnsim/error.hpp"
+#include "mvnsim/normal.hpp"
 #include "mvnsim/view.hpp"
 
 namespace mvnsim {
@@ -48,6 +49,13 @@ void require_output(const char* what, const MatrixView<T>& view, Index cols, Dev
     throw InvalidArgument(fmt::format("{} has the strides ({}, {}), which make its rows and columns overlap", what,
                                       view.strides().row, view.strides().col));
   }
+}
+
+/// Returns the dimension, or zero for a negative one, which the checks of shapes refuse.
+inline Index require_matrix_dim(Index dim) {
+  if (dim <= max_matrix_dim) return dim > 0 ? dim : 0;
+  throw InvalidArgument(
+      fmt::format("the dimension {} is above the limit of {} for Wishart matrices and studies", dim, max_matrix_dim));
 }
 
 inline void require_rows_in_stream(Index n, Position where) {

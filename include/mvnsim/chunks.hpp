@@ -9,6 +9,7 @@
 #include "mvnsim/moments.hpp"
 #include "mvnsim/normal.hpp"
 #include "mvnsim/view.hpp"
+#include "mvnsim/wishart.hpp"
 
 namespace mvnsim {
 
@@ -33,6 +34,12 @@ struct ChunkCallbacks {
 template <class Real>
 MVNSIM_API void sample_chunks(const Normal<Real>& normal, Index n, Position where,
                               const typename ChunkCallbacks<Real>::Draws& receive, ChunkOptions options = {});
+
+/// Hands over the rows that wishart.sample(n, where) would return, or sample_factors().
+template <class Real>
+MVNSIM_API void sample_chunks(const WishartFamily<Real>& wishart, Index n, Position where,
+                              const typename ChunkCallbacks<Real>::Draws& receive, ChunkOptions options = {},
+                              bool as_factors = false);
 
 /// Evaluates normal.logpdf() on all that `read` supplies.
 template <class Real>

@@ -3,7 +3,9 @@
 
 #include "mvnsim/config.hpp"
 #include "mvnsim/normal.hpp"
+#include "mvnsim/parent.hpp"
 #include "mvnsim/view.hpp"
+#include "mvnsim/wishart.hpp"
 
 namespace mvnsim {
 
@@ -23,6 +25,18 @@ class MVNSIM_API CpuCheck {
 
   /// Checks the mean and covariance that the distribution's device computes for `rows`, which must be on it.
   void check_moments(MatrixView<const Real> rows);
+
+  /// The same as check_draws() for the draws, or their factors, of a distribution that has this one as its scale.
+  void check_wishart(const WishartFamily<Real>& wishart, MatrixView<const Real> draws, Position where, Index count,
+                     bool as_factors = false);
+
+  /// The same for its log-densities. Matrices so near to singular that rounding decides the result are passed over.
+  void check_wishart_logpdf(const WishartFamily<Real>& wishart, MatrixView<const Real> matrices,
+                            VectorView<const Real> values, Index count);
+
+  /// The same for the sample_statistics() of a parent that has these moments.
+  void check_statistics(const Parent<Real>& parent, Index n, MatrixView<const Real> means,
+                        MatrixView<const Real> covariances, Position where, Index count);
 
   [[nodiscard]] Index rows_checked() const { return rows_checked_; }
 

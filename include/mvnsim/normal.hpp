@@ -15,6 +15,8 @@ class NormalModel;
 
 /// The largest dimension that is accepted. A dense covariance of this size takes 8 GiB.
 inline constexpr Index max_dim = 32768;
+/// The largest dimension of a job that makes a matrix for each draw or replicate.
+inline constexpr Index max_matrix_dim = 8192;
 
 /// Throws InvalidArgument above max_dim, and OutOfMemory if this machine cannot hold a covariance of that size with its
 /// factors. Normal's constructor does the same; this tells before the matrix is built.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <variant>
 
+#include "kernels/common/arithmetic.hpp"
 #include "mvnsim/config.hpp"
 #include "mvnsim/view.hpp"
 
@@ -59,7 +60,40 @@ struct TestSupport {
   }
 };
 
+/// One level of the binary tree over each run of `span` rows: row i takes in row i + stride, for every other i.
+struct AddRows {
+  MatrixView<double> rows;
+  Index span;
+  Index stride;
+  /// A call adds every so many columns, so that a card's neighbouring threads read neighbouring values.
+  Index column_step;
+
+  [[nodiscard]] MVNSIM_INLINE Index pairs() const { return ceil_div(span - stride, 2 * stride); }
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return rows.rows() / span * pairs() * column_step; }
+  [[nodiscard]] MVNSIM_INLINE Index cost() const { return ceil_div(rows.cols(), 8 * column_step); }
+  MVNSIM_INLINE void operator()(Index i) const {
+    const Index pair = i / column_step;
+    const Index row = pair / pairs() * span + pair % pairs() * 2 * stride;
+    for (Index j = i % column_step; j < rows.cols(); j += column_step) rows(row, j) += rows(row + stride, j);
+  }
+};
+
+/// The last entry of each row becomes 1 if the others are finite. If not, the whole row becomes zero.
+struct MarkFinite {
+  MatrixView<double> rows;
+
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return rows.rows(); }
+  [[nodiscard]] MVNSIM_INLINE Index cost() const { return ceil_div(rows.cols(), 4); }
+  MVNSIM_INLINE void operator()(Index row) const {
+    const Index values = rows.cols() - 1;
+    bool finite = true;
+    for (Index j = 0; j < values; ++j) finite = finite && fabs(rows(row, j)) < INFINITY;
+    for (Index j = 0; j < values && !finite; ++j) rows(row, j) = 0;
+    rows(row, values) = finite ? 1 : 0;
+  }
+};
+
 template <class Real>
-using AnyMap = std::variant<CopyValues<Real>, TestSupport<Real>>;
+using AnyMap = std::variant<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite>;
 
 }  // namespace mvnsim

@@ -3,17 +3,11 @@
 
 #include <cmath>
 
+#include "kernels/common/lane.hpp"
 #include "mvnsim/config.hpp"
-#include "mvnsim/random/scalar_lane.hpp"
 #include "mvnsim/view.hpp"
 
 namespace mvnsim {
-
-/// Unlike std::isnan, always inlined.
-template <class Real>
-MVNSIM_INLINE bool is_nan(Real x) {
-  return x != x;  // NOLINT(misc-redundant-expression)
-}
 
 /// values[i] = fma(scale, q, offset), where the offset is the one given or the value that is there.
 template <class Real>

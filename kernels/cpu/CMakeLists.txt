@@ -1,4 +1,4 @@
-target_sources(mvnsim PRIVATE backend.cpp cholesky.cpp factor.cpp memory.cpp)
+target_sources(mvnsim PRIVATE backend.cpp cholesky.cpp executable.cpp factor.cpp memory.cpp)
 
 # Builds vector/ for one instruction set. `hwy_targets` are the Highway targets that the flags may select.
 function(add_instruction_set name hwy_targets)

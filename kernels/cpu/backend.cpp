@@ -10,7 +10,9 @@
 
 #include "kernels/common/merge_tree.hpp"
 #include "kernels/cpu/cholesky.hpp"
+#include "kernels/cpu/executable.hpp"
 #include "kernels/cpu/factor.hpp"
+#include "kernels/cpu/histograms.hpp"
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/parallel.hpp"
 #include "kernels/cpu/probes.hpp"
@@ -25,11 +27,15 @@ Index block_rows_for(Index dim) {
 template <class Real>
 class CpuKernels final : public Kernels<Real> {
  public:
-  explicit CpuKernels(const TileKernels<Real>& tiles) : tiles_(tiles) {}
+  CpuKernels(const TileKernels<Real>& tiles, Index unit_rows) : tiles_(tiles), unit_rows_(unit_rows) {}
 
   [[nodiscard]] std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                           VectorView<const double> mean) const override {
     return std::make_unique<PanelFactor<Real>>(tiles_, matrix, shape, mean);
+  }
+
+  [[nodiscard]] std::unique_ptr<Executable> compile(const Program& program) const override {
+    return cpu::compile(tiles_, unit_rows_, program);
   }
 
   [[nodiscard]] PartialMoments moments(MatrixView<const Real> rows, Stream /*stream*/) const override {
@@ -39,7 +45,7 @@ class CpuKernels final : public Kernels<Real> {
     const int threads = threads_for(blocks, block_rows * (triangle_index(p, 0) + 2 * tuning::work_per_value_read * p));
 
     std::vector<MergeTree<PartialMoments>> trees(threads);
-    for_each_task(threads, threads, [&](Index task) {
+    cpu::for_each_task(threads, threads, [&](Index task) {
       MergeTree<PartialMoments> tree(blocks * task / threads);
       while (tree.end_block() < blocks * (task + 1) / threads) {
         const Index first = tree.end_block() * block_rows;
@@ -66,6 +72,7 @@ class CpuKernels final : public Kernels<Real> {
 
  private:
   const TileKernels<Real>& tiles_;
+  Index unit_rows_;
 };
 
 std::string processor_name() {
@@ -83,14 +90,18 @@ class CpuBackend final : public Backend {
       : isa_(isa),
         info_{"cpu", name, isa.name, std::to_string(omp_get_num_procs()) + " logical cores",
               static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))},
-        for_float_(isa.for_float),
-        for_double_(isa.for_double) {}
+        for_float_(isa.for_float, isa.unit_rows),
+        for_double_(isa.for_double, isa.unit_rows) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] bool is_cpu() const override { return true; }
 
   [[nodiscard]] void* allocate(std::size_t bytes, Memory /*memory*/) const override { return cpu::allocate(bytes); }
   void release(void* data, Memory /*memory*/) const noexcept override { Free()(data); }
+  [[nodiscard]] void* allocate_scratch(std::size_t bytes, Stream /*stream*/) const override {
+    return cpu::allocate(bytes);
+  }
+  void release_scratch(void* data, Stream /*stream*/) const noexcept override { Free()(data); }
   void copy(const PitchedCopy& copy, Stream /*stream*/) const override {
     for (std::size_t row = 0; row < copy.rows; ++row) {
       std::memcpy(static_cast<char*>(copy.to) + row * copy.to_pitch,
@@ -104,6 +115,37 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] bool cholesky(MatrixView<double> matrix) const override { return cpu::cholesky(isa_, matrix); }
   void invert_lower(MatrixView<double> matrix) const override { cpu::invert_lower(isa_, matrix); }
+
+  void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream /*stream*/) const override {
+    const auto dim = static_cast<int>(out.cols());
+    for_each_range(
+        segments.count, isa_.unit_rows, segments.rows * dim * tuning::work_per_normal, [&](Index begin, Index end) {
+          isa_.variates(law, segments.slice(begin, end), out.rows(begin * segments.rows, end * segments.rows),
+                        scratch_for<double>(sample_scratch(dim, isa_.unit_rows)));
+        });
+  }
+
+  void sums(const Observations& observations, const Segments& segments, double* records,
+            Stream /*stream*/) const override {
+    const int dim = observations.dim;
+    for_each_range(segments.count, dim <= tuning::small_sample_dim ? isa_.unit_rows : 1,
+                   segments.rows * dim * (tuning::work_per_normal + dim / 2), [&](Index begin, Index end) {
+                     isa_.sums(observations.after(begin * segments.rows), segments.slice(begin, end),
+                               records + begin * moment_record_size(dim),
+                               scratch_for<double>(sample_scratch(dim, isa_.unit_rows)));
+                   });
+  }
+
+  void count(MatrixView<const double> table, std::span<const Bins> histograms, std::span<Index> counts,
+             Stream /*stream*/) const override {
+    cpu::count(table, histograms, counts);
+  }
+
+  void for_each_task(Index tasks, Index work, const std::function<void(Index)>& run) const override {
+    cpu::for_each_task(tasks, threads_for(tasks, work), run);
+  }
+  [[nodiscard]] int workers() const override { return omp_in_parallel() != 0 ? 1 : max_threads(); }
+  [[nodiscard]] Index task_bytes() const override { return tuning::task_bytes; }
 
   [[nodiscard]] std::unique_ptr<Probes> make_probes() const override { return std::make_unique<CpuProbes>(isa_); }
   [[nodiscard]] double time(const std::function<void()>& work) const override {

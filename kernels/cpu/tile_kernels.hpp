@@ -6,7 +6,9 @@
 #pragma once
 
 #include "kernels/common/arithmetic.hpp"
+#include "kernels/common/program.hpp"
 #include "kernels/common/quadratic_form.hpp"
+#include "kernels/common/segments.hpp"
 #include "kernels/cpu/tuning.hpp"
 #include "mvnsim/config.hpp"
 #include "mvnsim/view.hpp"
@@ -61,7 +63,45 @@ MVNSIM_INLINE Index moment_scratch(Index rows, Index p) {
   return (moment_column_pitch(rows) + moment_staging_rows) * p;
 }
 
+/// The observations of each segment in a tile of small samples.
+MVNSIM_INLINE int sample_tile_rows(int dim) {
+  return static_cast<int>(larger(tuning::sample_tile_min_rows, tuning::sample_tile_columns / dim / 4 * 4));
+}
+/// The sums of products of wide rows, in whole register blocks.
+MVNSIM_INLINE Index gram_size(Index dim, Index group_rows) {
+  return (dim + 2 * group_rows) * (dim + 2 * group_rows + 8) / 2;
+}
+/// A record and a tile, with room for variates that take two cells or start in float32.
+MVNSIM_INLINE Index sample_scratch(int dim, Index unit_rows) {
+  const Index tile = 2 * unit_rows * dim * sample_tile_rows(dim);
+  if (dim <= tuning::small_sample_dim) return tile + unit_rows * (dim + 2) * (dim + 4) / 2;
+  const Index padded = round_up(dim, unit_rows);
+  return larger(tile, gram_size(dim, unit_rows) + padded + 2 * padded * tuning::gram_depth);
+}
+
 inline constexpr Index probe_depth = 96;
+
+/// A Layout as plain data.
+template <class Real>
+struct PlainLayout {
+  struct Table {
+    const int* cells;
+    int size;
+  };
+
+  int cells;
+  const Step* steps;
+  int step_count;
+  const Real* constants;
+  Table input;
+  Table outputs[Program::max_outputs];
+};
+
+/// Threads that share one large item each take every `parts`-th piece of a step.
+struct Part {
+  int part = 0;
+  int parts = 1;
+};
 
 /// Each works on the calling thread. `scratch` is aligned to 64 bytes, and holds a tile's scratch_per_row() values.
 template <class Real>
@@ -73,17 +113,28 @@ struct TileKernels {
                          Real* scratch);
   /// Writes the record of one block; `scratch` holds moment_scratch() values.
   void (*block_moments)(MatrixView<const Real> rows, double* record, double* scratch);
+  /// Runs items [first, first + count) of a packed layout, one in each lane. `scratch` holds the cells of `count`
+  /// items, rounded up to InstructionSet::unit_rows.
+  void (*small_items)(const PlainLayout<Real>& layout, const ProgramRun& run, Index first, Index count, Real* scratch);
+  /// One step on one item, whose rows' lengths are multiples of 4 and of group_rows. `scratch` holds a unit of the
+  /// longest rows.
+  void (*large_step)(const Step& step, Real* cells, const Real* constants, Position where, Part part, Real* scratch);
   /// Repeats one register block's product of probe_depth columns, and returns the floating-point operations.
   Index (*probe_multiply)(Index repeats, Real* scratch);
 };
 
 struct InstructionSet {
   const char* name;
+  /// The rows whose random bits come together: one group of floats, and one or two of doubles.
+  Index unit_rows;
   TileKernels<float> for_float;
   TileKernels<double> for_double;
   /// out = in·Aᵀ for a dense A of four or more rows. The factor's mean must be zero.
   void (*multiply)(const PackedFactor<double>& factor, MatrixView<const double> in, MatrixView<double> out,
                    double* scratch);
+  /// As in Backend. Their scratch holds sample_scratch() values.
+  void (*variates)(const Law& law, const Segments& segments, MatrixView<double> out, double* scratch);
+  void (*sums)(const Observations& observations, const Segments& segments, double* records, double* scratch);
   void (*probe_write)(double* data, Index count);
   double (*probe_read)(const double* data, Index count);
 };

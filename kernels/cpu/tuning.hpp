@@ -44,6 +44,22 @@ inline constexpr Index moment_block_min_rows = 512;
 /// Columns of a block of moments that stay in L2 while the rest pass by.
 inline constexpr Index moment_column_block = 48;
 
+/// Up to this size each lane holds a matrix of its own. Beyond it the vectors run along one matrix's rows.
+inline constexpr int small_matrix_dim = 32;
+/// The items that pass through a program's steps together fill about this much of L1.
+inline constexpr Index small_batch_bytes = 24576;
+
+/// Up to this many columns each lane sums a segment of its own. Beyond it the vectors run along the observations.
+inline constexpr int small_sample_dim = 32;
+/// Variates of each lane in a tile; and the fewest observations, which bounds the traffic of the running sums.
+inline constexpr int sample_tile_columns = 128;
+inline constexpr int sample_tile_min_rows = 16;
+/// Wide rows are multiplied this many at a time, so that one group of their columns stays in L1.
+inline constexpr int gram_depth = 128;
+
+/// What a task of a study makes between two primitives stays in L2.
+inline constexpr Index task_bytes = Index{1} << 17;
+
 /// Columns that Eigen factors at a time, between updates by our own multiply. It changes the factor's last bits.
 inline constexpr Index cholesky_block = 64;
 

@@ -6,10 +6,12 @@
 #include <variant>
 
 #include "kernels/cuda/cholesky.hpp"
+#include "kernels/cuda/executable.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/moments.hpp"
 #include "kernels/cuda/paths.hpp"
 #include "kernels/cuda/probes.hpp"
+#include "kernels/cuda/samples.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::cuda {
@@ -51,6 +53,11 @@ class CudaKernels final : public Kernels<Real> {
       if (factor) return factor;
     }
     return make_gemm_factor<Real>(card_, matrix, shape, mean);
+  }
+
+  [[nodiscard]] std::unique_ptr<Executable> compile(const Program& program) const override {
+    const CurrentCard current = card_.select();
+    return cuda::compile<Real>(card_, program, first_path() != Path::cublas);
   }
 
   [[nodiscard]] PartialMoments moments(MatrixView<const Real> rows, Stream stream) const override {
@@ -121,6 +128,16 @@ class CudaBackend final : public Backend {
     cudaFreeHost(data);
   }
 
+  [[nodiscard]] void* allocate_scratch(std::size_t bytes, Stream stream) const override {
+    const CurrentCard current = card_.select();
+    return card_.scratch<std::byte>(static_cast<Index>(bytes), stream).release();
+  }
+
+  void release_scratch(void* data, Stream stream) const noexcept override {
+    const CurrentCard current(card_.ordinal(), std::nothrow);
+    FreeScratch{stream}(data);
+  }
+
   void copy(const PitchedCopy& copy, Stream stream) const override {
     const CurrentCard current = card_.select();
     const std::size_t max_pitch = card_.properties().memPitch;
@@ -164,6 +181,30 @@ class CudaBackend final : public Backend {
     const CurrentCard current = card_.select();
     cuda::invert_lower(card_, matrix);
   }
+
+  void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const override {
+    const CurrentCard current = card_.select();
+    cuda::variates(card_, law, segments, out, stream);
+  }
+
+  void sums(const Observations& observations, const Segments& segments, double* records, Stream stream) const override {
+    const CurrentCard current = card_.select();
+    cuda::sums(card_, observations, segments, records, tensor_cores_ && first_path() != Path::tiles_fma, stream);
+  }
+
+  void count(MatrixView<const double> table, std::span<const Bins> histograms, std::span<Index> counts,
+             Stream stream) const override {
+    const CurrentCard current = card_.select();
+    cuda::count(card_, table, histograms, counts, stream);
+  }
+
+  /// The card is current, for the sake of a user's callback that launches a kernel.
+  void for_each_task(Index tasks, Index /*work*/, const std::function<void(Index)>& run) const override {
+    const CurrentCard current = card_.select();
+    for (Index task = 0; task < tasks; ++task) run(task);
+  }
+  [[nodiscard]] int workers() const override { return 1; }
+  [[nodiscard]] Index task_bytes() const override { return chunk_bytes(); }
 
   [[nodiscard]] std::unique_ptr<Probes> make_probes() const override { return cuda::make_probes(card_); }
   [[nodiscard]] double time(const std::function<void()>& work) const override { return cuda::time(card_, work); }

@@ -2,14 +2,11 @@
 // has the same shape, on our own aligned tiles, and a row of the stream always has the same place in its tile.
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
-#include <string_view>
 #include <vector>
 
 #include "kernels/cuda/gemm.hpp"
 #include "kernels/cuda/gemm_kernels.hpp"
 #include "kernels/cuda/paths.hpp"
-#include "mvnsim/error.hpp"
 
 namespace mvnsim::cuda {
 namespace {
@@ -113,10 +110,7 @@ class GemmPath final : public Factor<Real> {
 template <class Real>
 std::unique_ptr<Factor<Real>> make_gemm_factor(const Card& card, MatrixView<const double> matrix, Shape shape,
                                                VectorView<const double> mean) {
-  const char* const tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
-  if (sizeof(Real) == 4 && tf32 != nullptr && std::string_view(tf32) == "1") {
-    throw InvalidArgument("NVIDIA_TF32_OVERRIDE=1 would make cuBLAS round float32 to 10 bits; unset it");
-  }
+  if (sizeof(Real) == 4) refuse_forced_tf32();
   return std::make_unique<GemmPath<Real>>(card, matrix, shape, mean);
 }
 

@@ -47,6 +47,11 @@ MVNSIM_DEVICE T shuffle_xor(T value, int lane_mask) {
   return __shfl_xor_sync(0xFFFFFFFFU, value, lane_mask);
 }
 
+template <class Integer>
+MVNSIM_DEVICE void atomic_add(Integer* to, Integer amount) {
+  atomicAdd(to, amount);
+}
+
 template <class T>
 MVNSIM_DEVICE T* shared_memory() {
   extern __shared__ __align__(16) unsigned char dynamic_shared[];

@@ -36,6 +36,20 @@ inline constexpr Index cublas_workspace_bytes_per_sm = Index{1} << 18;
 inline constexpr Index moment_block_rows = 4096;
 inline constexpr Index moment_record_bytes_per_sm = Index{1} << 19;
 
+/// A program is fused if shared memory holds this many warps' items. On an H100 that is a float64 Wishart matrix up to
+/// p = 19. Larger blocks than the most would only hold on to shared memory while their slowest warp finishes.
+inline constexpr Index small_items_min_warps = 2;
+inline constexpr int small_items_max_warps = 8;
+/// Otherwise a tile of items takes this much. It fixes the libraries' batch size, and so perhaps their last bits.
+inline constexpr Index batch_bytes_per_sm = Index{1} << 21;
+/// Below 65,536, the limit of the grid dimension that batched kernels use.
+inline constexpr Index max_batch_items = 32768;
+inline constexpr Index batch_rows_per_warp = 8;
+
+inline constexpr int sums_threads = 128;
+/// A block of the histogram kernel counts at least this many rows, which pays for clearing and adding its bins.
+inline constexpr Index histogram_block_rows = 8192;
+
 /// On an H100 a chunk takes 45 µs to write, well above the cost of a launch.
 inline constexpr Index chunk_bytes_per_sm = Index{1} << 20;
 

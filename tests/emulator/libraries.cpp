@@ -51,27 +51,38 @@ std::vector<T> rows_of(const T* a, std::int64_t ld, bool transposed, std::int64_
   return rows;
 }
 
+struct Batch {
+  int count = 1;
+  long long stride_a = 0;
+  long long stride_b = 0;
+  long long stride_c = 0;
+};
+
 template <class T>
 cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,
-                    const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {
+                    const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc,
+                    Batch batch = {}) {
   const auto held = lock();
   if (planted_failure("cublasGemm")) return CUBLAS_STATUS_EXECUTION_FAILED;
   if (*beta != 0) fatal("only beta = 0 is emulated");
   const bool a_transposed = op_a != CUBLAS_OP_N;
   const bool b_transposed = op_b != CUBLAS_OP_N;
-  if (std::min({m, n, k}) < 1 || lda < (a_transposed ? k : m) || ldb < (b_transposed ? n : k) || ldc < m) {
+  if (std::min({m, n, k, batch.count}) < 1 || lda < (a_transposed ? k : m) || ldb < (b_transposed ? n : k) || ldc < m) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
-  require_device_matrix(a, a_transposed ? k : m, a_transposed ? m : k, lda);
-  require_device_matrix(b, b_transposed ? n : k, b_transposed ? k : n, ldb);
-  require_device_matrix(c, m, n, ldc);
+  if (batch.count > 1 && batch.stride_c < (n - 1LL) * ldc + m) fatal("the results of a batch overlap");
+  for (const long long item : {0, batch.count - 1}) {
+    require_device_matrix(a + item * batch.stride_a, a_transposed ? k : m, a_transposed ? m : k, lda);
+    require_device_matrix(b + item * batch.stride_b, b_transposed ? n : k, b_transposed ? k : n, ldb);
+    require_device_matrix(c + item * batch.stride_c, m, n, ldc);
+  }
 
-  // Like the real library, this sums in an order that depends on the shape and on the alignment.
-  const auto misalignment = (reinterpret_cast<std::uintptr_t>(b) | reinterpret_cast<std::uintptr_t>(c)) % 16;
-  const int split = static_cast<int>((n + misalignment) % 251 % k);
-  enqueue(handle->stream, [=, scale = *alpha] {
-    const std::vector<T> a_rows = rows_of(a, lda, a_transposed, m, k);
-    const std::vector<T> b_columns = rows_of(b, ldb, !b_transposed, n, k);
+  // Like the real library, this sums in an order that depends on the shape, the batch's size and the alignment.
+  const auto multiply = [=, scale = *alpha](const T* left, const T* right, T* out) {
+    const auto misalignment = (reinterpret_cast<std::uintptr_t>(right) | reinterpret_cast<std::uintptr_t>(out)) % 16;
+    const int split = static_cast<int>((n + batch.count + misalignment) % 251 % k);
+    const std::vector<T> a_rows = rows_of(left, lda, a_transposed, m, k);
+    const std::vector<T> b_columns = rows_of(right, ldb, !b_transposed, n, k);
     for (std::int64_t j = 0; j < n; ++j) {
       for (std::int64_t i = 0; i < m; ++i) {
         constexpr int ways = 8;
@@ -85,11 +96,62 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperati
         for (; l < k; ++l) sums[0] += x[l] * y[l];
         for (l = 0; l < split; ++l) sums[1] += x[l] * y[l];
         for (int w = 1; w < ways; ++w) sums[0] += sums[w];
-        c[i + j * ldc] = scale * sums[0];
+        out[i + j * ldc] = scale * sums[0];
       }
+    }
+  };
+  enqueue(handle->stream, [=] {
+    for (int i = 0; i < batch.count; ++i) {
+      multiply(a + i * batch.stride_a, b + i * batch.stride_b, c + i * batch.stride_c);
     }
   });
   return CUBLAS_STATUS_SUCCESS;
+}
+
+template <class T>
+void solve_upper(const T* a, std::int64_t lda, T* b, std::int64_t ldb, int m, int n) {
+  require_device_matrix(a, m, m, lda);
+  require_device_matrix(b, m, n, ldb);
+  for (std::int64_t j = 0; j < n; ++j) {
+    T* const x = b + j * ldb;
+    for (std::int64_t i = m - 1; i >= 0; --i) {
+      const T solved = x[i] /= a[i + i * lda];
+      if (solved == 0) continue;
+      for (std::int64_t k = 0; k < i; ++k) x[k] -= solved * a[k + i * lda];
+    }
+  }
+}
+
+struct Triangle {
+  cublasSideMode_t side;
+  cublasFillMode_t fill;
+  cublasOperation_t op;
+  cublasDiagType_t diagonal;
+};
+
+/// Queues solve() if the arguments are valid.
+template <class Solve>
+cublasStatus_t trsm(cublasHandle_t handle, Triangle triangle, int m, int n, double alpha, int lda, int ldb,
+                    Solve solve) {
+  const auto held = lock();
+  if (planted_failure("cublasTrsm")) return CUBLAS_STATUS_EXECUTION_FAILED;
+  if (triangle.side != CUBLAS_SIDE_LEFT || triangle.fill != CUBLAS_FILL_MODE_UPPER || triangle.op != CUBLAS_OP_N ||
+      triangle.diagonal != CUBLAS_DIAG_NON_UNIT || alpha != 1) {
+    fatal("only U·X = B is emulated");
+  }
+  if (m < 1 || n < 1 || lda < m || ldb < m) return CUBLAS_STATUS_INVALID_VALUE;
+  enqueue(handle->stream, solve);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+template <class T>
+cublasStatus_t trsm_batched(cublasHandle_t handle, Triangle triangle, int m, int n, T alpha, const T* const* a, int lda,
+                            T* const* b, int ldb, int count) {
+  return trsm(handle, triangle, m, n, alpha, lda, ldb, [=] {
+    require_device_matrix(a, count, 1, count);
+    require_device_matrix(b, count, 1, count);
+    for (int i = 0; i < count; ++i) solve_upper(a[i], lda, b[i], ldb, m, n);
+  });
 }
 
 /// Returns LAPACK's info, and leaves the lower triangle alone. As is reported of the real one, it lets NaN through.
@@ -150,26 +212,33 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t op_a, cublas
 cublasStatus_t cublasDtrsm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t op,
                            cublasDiagType_t diagonal, int m, int n, const double* alpha, const double* a, int lda,
                            double* b, int ldb) {
-  const auto held = lock();
-  if (planted_failure("cublasDtrsm")) return CUBLAS_STATUS_EXECUTION_FAILED;
-  if (side != CUBLAS_SIDE_LEFT || fill != CUBLAS_FILL_MODE_UPPER || op != CUBLAS_OP_N ||
-      diagonal != CUBLAS_DIAG_NON_UNIT || *alpha != 1) {
-    fatal("only U·X = B is emulated");
-  }
-  if (m < 1 || n < 1 || lda < m || ldb < m) return CUBLAS_STATUS_INVALID_VALUE;
-  require_device_matrix(a, m, m, lda);
-  require_device_matrix(b, m, n, ldb);
-  enqueue(handle->stream, [=] {
-    for (std::int64_t j = 0; j < n; ++j) {
-      double* const x = b + j * ldb;
-      for (std::int64_t i = m - 1; i >= 0; --i) {
-        const double solved = x[i] /= a[i + i * lda];
-        if (solved == 0) continue;
-        for (std::int64_t k = 0; k < i; ++k) x[k] -= solved * a[k + i * lda];
-      }
-    }
-  });
-  return CUBLAS_STATUS_SUCCESS;
+  return trsm(handle, {side, fill, op, diagonal}, m, n, *alpha, lda, ldb, [=] { solve_upper(a, lda, b, ldb, m, n); });
+}
+
+cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m,
+                                         int n, int k, const float* alpha, const float* a, int lda, long long stride_a,
+                                         const float* b, int ldb, long long stride_b, const float* beta, float* c,
+                                         int ldc, long long stride_c, int count) {
+  return gemm(handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, {count, stride_a, stride_b, stride_c});
+}
+
+cublasStatus_t cublasStrsmBatched(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,
+                                  cublasOperation_t op, cublasDiagType_t diagonal, int m, int n, const float* alpha,
+                                  const float* const a[], int lda, float* const b[], int ldb, int count) {
+  return trsm_batched(handle, {side, fill, op, diagonal}, m, n, *alpha, a, lda, b, ldb, count);
+}
+
+cublasStatus_t cublasDgemmStridedBatched(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m,
+                                         int n, int k, const double* alpha, const double* a, int lda,
+                                         long long stride_a, const double* b, int ldb, long long stride_b,
+                                         const double* beta, double* c, int ldc, long long stride_c, int count) {
+  return gemm(handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, {count, stride_a, stride_b, stride_c});
+}
+
+cublasStatus_t cublasDtrsmBatched(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,
+                                  cublasOperation_t op, cublasDiagType_t diagonal, int m, int n, const double* alpha,
+                                  const double* const a[], int lda, double* const b[], int ldb, int count) {
+  return trsm_batched(handle, {side, fill, op, diagonal}, m, n, *alpha, a, lda, b, ldb, count);
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
@@ -224,6 +293,25 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   enqueue(handle->stream, [=] {
     std::memset(device_workspace, 0, device_bytes);
     *info = factor_upper(static_cast<double*>(a), n, lda);
+  });
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDpotrfBatched(cusolverDnHandle_t handle, cublasFillMode_t fill, int n, double* a[], int lda,
+                                         int* info, int count) {
+  const auto held = lock();
+  if (planted_failure(__func__)) return CUSOLVER_STATUS_INTERNAL_ERROR;
+  if (fill != CUBLAS_FILL_MODE_UPPER) fatal("only the upper factor is emulated");
+  if (n < 1 || lda < n || count < 1) return CUSOLVER_STATUS_INVALID_VALUE;
+  require_device_matrix(a, count, 1, count);
+  require_device_matrix(info, count, 1, count);
+  enqueue(handle->stream, [=] {
+    for (int item = 0; item < count; ++item) {
+      require_device_matrix(a[item], n, n, lda);
+      info[item] = factor_upper(a[item], n, lda);
+      // The real one uses the other triangle as its workspace.
+      for (std::int64_t j = 0; j < n; ++j) std::fill(a[item] + j * lda + j + 1, a[item] + j * lda + n, NAN);
+    }
   });
   return CUSOLVER_STATUS_SUCCESS;
 }

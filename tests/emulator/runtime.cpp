@@ -212,6 +212,15 @@ cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t stream) {
+  const auto held = lock();
+  if (planted_failure(__func__)) return cudaErrorLaunchFailure;
+  if (!is_stream(stream)) return cudaErrorInvalidResourceHandle;
+  if (!is_device_range(data, bytes)) return cudaErrorInvalidValue;
+  enqueue(stream, [=] { std::memset(data, value, bytes); });
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
   const auto held = lock();
   if (planted_failure(__func__)) return cudaErrorLaunchFailure;

@@ -26,6 +26,12 @@ T shuffle_xor(T value, int lane_mask) {
   return static_cast<T>(lanes[(thread_index() % warp_size) ^ lane_mask][0]);
 }
 
+template <class Integer>
+void atomic_add(Integer* to, Integer amount) {
+  static_assert(std::is_integral_v<Integer>, "the order of floating-point atomics would change results");
+  *to += amount;
+}
+
 template <class T>
 T* shared_memory() {
   return static_cast<T*>(emulator::current.shared);

@@ -13,8 +13,12 @@ namespace mvnsim::random {
 
 /// The second word of the counter. Each use of random numbers has its own, so no two uses share bits.
 enum class Purpose : std::uint32_t {
-  normals = 0,  ///< The standard normals of a draw.
-  probes = 1,   ///< Test vectors of the condition estimate and of the CPU check.
+  normals = 0,            ///< The standard normals of a draw.
+  probes = 1,             ///< Test vectors of the condition estimate and of the CPU check.
+  wishart = 2,            ///< The Bartlett factor of a Wishart matrix.
+  inverse_wishart = 3,    ///< The same for an inverse Wishart matrix.
+  normal_statistics = 4,  ///< The mean and covariance of a normal sample, from their exact law.
+  parents = 5,            ///< The variates behind a sample's observations.
 };
 
 /// Replaces each of K counters by its four random words. The K are independent, which hides their latency.

@@ -63,6 +63,7 @@ struct ScalarArithmetic {
   static MVNSIM_INLINE double sub(double a, double b) { return MVNSIM_ROUNDED(__dsub_rn(a, b), a - b); }
   static MVNSIM_INLINE float mul(float a, float b) { return MVNSIM_ROUNDED(__fmul_rn(a, b), a * b); }
   static MVNSIM_INLINE double mul(double a, double b) { return MVNSIM_ROUNDED(__dmul_rn(a, b), a * b); }
+  static MVNSIM_INLINE float div(float a, float b) { return MVNSIM_ROUNDED(__fdiv_rn(a, b), a / b); }
   static MVNSIM_INLINE double div(double a, double b) { return MVNSIM_ROUNDED(__ddiv_rn(a, b), a / b); }
   static MVNSIM_INLINE float min(float a, float b) { return MVNSIM_ROUNDED(fminf(a, b), a < b ? a : b); }
   static MVNSIM_INLINE float fma(float a, float b, float c) {

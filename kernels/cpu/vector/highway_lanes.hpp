@@ -35,6 +35,10 @@ struct Lanes {
   static MVNSIM_INLINE Bits shift_right(Bits a) {
     return hn::ShiftRight<Count>(a);
   }
+  template <int Count>
+  static MVNSIM_INLINE Bits shift_left(Bits a) {
+    return hn::ShiftLeft<Count>(a);
+  }
   static MVNSIM_INLINE Real from_unsigned(Bits a) { return hn::ConvertTo(Tag(), a); }
 
   static MVNSIM_INLINE Real add(Real a, Real b) { return hn::Add(a, b); }
@@ -44,9 +48,13 @@ struct Lanes {
   static MVNSIM_INLINE Real min(Real a, Real b) { return hn::Min(a, b); }
   static MVNSIM_INLINE Real fma(Real a, Real b, Real c) { return hn::MulAdd(a, b, c); }
   static MVNSIM_INLINE Real sqrt(Real a) { return hn::Sqrt(a); }
+  static MVNSIM_INLINE Real if_less(Real a, Real b, Real yes, Real no) { return hn::IfThenElse(hn::Lt(a, b), yes, no); }
   static MVNSIM_INLINE bool any_nan(Real a) { return !hn::AllTrue(Tag(), hn::Eq(a, a)); }
 
   static MVNSIM_INLINE Real load(const T* from) { return hn::LoadU(Tag(), from); }
+  static MVNSIM_INLINE Real load_floats(const float* from) {
+    return hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<float, Tag>(), from));
+  }
   static MVNSIM_INLINE void store(Real a, T* to) { hn::StoreU(a, Tag(), to); }
   /// Stores around the caches, to an aligned address. end_streams() must follow before anyone reads it.
   static MVNSIM_INLINE void stream(Real a, T* to) { hn::Stream(a, Tag(), to); }
@@ -171,6 +179,14 @@ struct Words {
     MVNSIM_UNROLL
     for (int i = 0; i < count; ++i) order[i] = sizeof(T) == 4 ? i : i / 4 * 2 + i % 2 + i % 4 / 2 * (count / 2);
     return hn::Add(hn::Load(Tag(), order), word(first));
+  }
+
+  /// Word `which` of each row's counter. Words 1 and 3 first meet high halves, and so start in their order.
+  template <class T>
+  static MVNSIM_INLINE Word load(const std::uint32_t* from, int which) {
+    Word words = hn::LoadU(Tag(), from);
+    if (sizeof(T) == 8) words = hn::TableLookupLanes(words, hn::IndicesFromVec(Tag(), rows<T>(0)));
+    return which % 2 == 0 ? words : shuffle<0, 2, 1, 3>(words, words);
   }
 
   static MVNSIM_INLINE Lanes<float>::Bits bits(Word a) { return a; }

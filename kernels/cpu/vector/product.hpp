@@ -47,6 +47,16 @@ struct RegisterBlock {
     for (Index k = begin; k < end; ++k) add_column(panel, group, k);
   }
 
+  /// The same for four rows of an unpacked matrix, whose columns are `step` apart.
+  MVNSIM_INLINE void add_columns(const T* const (&rows)[panel_outputs], Index step, const T* group, Index begin,
+                                 Index end) {
+#pragma GCC unroll 4
+    for (Index k = begin; k < end; ++k) {
+      const T column[panel_outputs] = {rows[0][k * step], rows[1][k * step], rows[2][k * step], rows[3][k * step]};
+      add_column(column, group + k * group_rows<T>, 0);
+    }
+  }
+
   MVNSIM_INLINE void add_triangle(const T* panel, const T* group, Index diagonal) {
     MVNSIM_UNROLL
     for (int k = 0; k < panel_outputs; ++k) add_column(panel, group, diagonal + k, k);

@@ -3,18 +3,14 @@
 
 #include <cstdint>
 
+#include "kernels/common/lane.hpp"
 #include "mvnsim/config.hpp"
-#include "mvnsim/random/scalar_lane.hpp"
 
 namespace mvnsim::cpu::MVNSIM_ISA {
 
 template <class T>
-struct Lanes : random::ScalarLane<T> {
-  static constexpr int count = 1;
-
-  static MVNSIM_INLINE bool any_nan(T a) { return __builtin_isnan(a) != 0; }
-  static MVNSIM_INLINE T load(const T* from) { return *from; }
-  static MVNSIM_INLINE void store(T a, T* to) { *to = a; }
+struct Lanes : OneLane<T> {
+  static MVNSIM_INLINE T load_floats(const float* from) { return *from; }
   static MVNSIM_INLINE void stream(T a, T* to) { *to = a; }
   static MVNSIM_INLINE void end_streams() {}
 
@@ -34,6 +30,10 @@ struct Words : random::ScalarWords {
   template <class T>
   static MVNSIM_INLINE Word rows(std::uint32_t first) {
     return first;
+  }
+  template <class T>
+  static MVNSIM_INLINE Word load(const std::uint32_t* from, int /*which*/) {
+    return *from;
   }
   static MVNSIM_INLINE Word bits(Word a) { return a; }
   static MVNSIM_INLINE Wide bits(Word low, Word high, int /*half*/) { return join(low, high); }

@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/cli/clt_results.hpp"
+#include "host/cli/commands.hpp"
+#include "host/cli/parents.hpp"
+#include "host/cli/setup.hpp"
+#include "host/cli/study_file.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/io/array_writer.hpp"
+#include "host/io/names.hpp"
+
+namespace mvnsim::cli {
+namespace {
+
+template <class Real>
+class StudyRun {
+ public:
+  explicit StudyRun(const Options& options) : options_(options), plan_(read_study_plan(options.data)) {
+    refuse_overwriting(options.data, options);
+    if (!options.replicates.empty())
+      plan_.replicates = parse_whole_number(options.replicates, "--replicates", max_replicates);
+    if (!options.dump.empty() && !plan_.seed && options.seed.empty()) {
+      throw InvalidArgument("--dump needs the study's seed: put it in the file, or give --seed");
+    }
+    if (!plan_.seed || !options.seed.empty()) plan_.seed = choose_seed(options);
+    if (!plan_.replicates)
+      throw InvalidArgument(options.data + " needs a number of replicates, as in replicates = 1e5");
+    device_ = open_device(options);
+  }
+
+  void run() {
+    // All are opened and checked first, so that a mistake in the last costs no waiting.
+    std::vector<Opened> all;
+    for (const Population& population : plan_.populations) all.push_back(open(population));
+    ResultFile file(options_.output);
+
+    Progress progress;
+    Report scenarios = Report::array();
+    Index checked = 0;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i].wanted.progress = [&](double done) {
+        progress.show((static_cast<double>(i) + done) / static_cast<double>(all.size()));
+      };
+      const CltStudy study = clt_study(all[i].source.parent, all[i].wanted);
+      note_gaps(study, *plan_.replicates, all[i].source.parent.moments().rank(), all[i].source.label);
+      add_scenarios(scenarios, plan_.populations[i], all[i].source, study);
+      checked += study.replicates_checked;
+    }
+
+    Report report{{"replicates", *plan_.replicates},
+                  {"alpha", plan_.alpha},
+                  {"scenarios", scenarios},
+                  {"seconds", progress.seconds()}};
+    if (!device_.is_cpu()) report["replicates_checked_on_cpu"] = checked;
+    add_provenance(report, device_, dtype_name<Real>, plan_.seed);
+    for (Report& record : scenarios)
+      record.update({{"replicates", *plan_.replicates}, {"alpha", plan_.alpha}, {"seed", *plan_.seed}});
+    file.write(report, scenarios);
+    if (!options_.json) report["scenarios"] = for_reading(report["scenarios"]);
+    print(report, options_);
+  }
+
+  void dump() const {
+    const std::vector<std::string> parts = io::split(options_.dump, ':');
+    if (parts.size() != 2)
+      throw InvalidArgument(fmt::format("--dump takes SCENARIO:REPLICATE, such as 3:17, not '{}'", options_.dump));
+    const auto number = [](const std::string& text, const char* what, Index count) {
+      const auto value =
+          static_cast<Index>(parse_whole_number(text, fmt::format("the {} of --dump", what), max_replicates));
+      if (value >= 1 && value <= count) return value - 1;
+      throw InvalidArgument(fmt::format("there is no {} {}: they are numbered from 1 to {}", what, value, count));
+    };
+    const Index scenario = number(parts[0], "scenario", plan_.scenarios());
+    const Index replicate = number(parts[1], "replicate", *plan_.replicates);
+    const Index shifts = std::ssize(plan_.shifts);
+    const Index n = plan_.sizes[scenario / shifts % std::ssize(plan_.sizes)];
+    const Opened opened = open(plan_.populations[scenario / shifts / std::ssize(plan_.sizes)]);
+    const std::vector<double>& shift = opened.wanted.shifts[scenario % shifts];
+    const Parent<Real>& parent = opened.source.parent;
+
+    io::ArrayWriter<double> writer(options_.output, {n, {parent.dim()}, opened.source.names});
+    replicate_data(parent, n, {*plan_.seed, static_cast<std::uint64_t>(replicate)}, [&](MatrixView<const double> rows) {
+      Matrix<double> shifted = to_host(rows);
+      for (Index i = 0; i < rows.size(); ++i) shifted.data()[i] += shift[i % rows.cols()];
+      writer.write(shifted);
+    });
+    writer.commit();
+
+    Report report{{"scenario", scenario + 1}, {"replicate", replicate + 1}, {"n", n}};
+    opened.source.describe(report);
+    report.update({{"shift", shift}, {"output", options_.output}});
+    add_provenance(report, device_, dtype_name<Real>, plan_.seed);
+    print(report, options_);
+  }
+
+ private:
+  struct Opened {
+    NamedParent<Real> source;
+    CltOptions wanted;
+  };
+
+  [[nodiscard]] Opened open(const Population& population) const {
+    Options options = options_;
+    options.covariance = population.covariance;
+    options.parent = population.parent;
+    if (population.covariance.empty()) options.columns = plan_.columns;
+    try {
+      Opened opened{NamedParent<Real>::open(options, device_),
+                    {plan_.sizes, *plan_.replicates, *plan_.seed, plan_.alpha, {}, true}};
+      if (!population.parent_label.empty()) opened.source.label = population.parent_label;
+      for (const Shift& shift : plan_.shifts) {
+        const double* const length = std::get_if<double>(&shift);
+        opened.wanted.shifts.push_back(length != nullptr ? opened.source.parent.shift_by(*length) : std::get<1>(shift));
+      }
+      check_clt_options(opened.source.parent, opened.wanted);
+      return opened;
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(fmt::format("{}: {}", options_.data, error.what()));
+    }
+  }
+
+  void add_scenarios(Report& scenarios, const Population& population, const NamedParent<Real>& source,
+                     const CltStudy& study) const {
+    for (const CltSize& size : study.sizes) {
+      for (std::size_t s = 0; s < plan_.shifts.size(); ++s) {
+        Report record{{"scenario", scenarios.size() + 1},
+                      {"covariance", population.covariance.empty() ? Report() : Report(population.covariance_label)},
+                      {"p", source.parent.dim()},
+                      {"rank", source.parent.moments().rank()},
+                      {"parent", source.label},
+                      {"n", size.n},
+                      {"shift", std::visit([](const auto& shift) { return Report(shift); }, plan_.shifts[s])}};
+        record.update(to_report(size));
+        const bool tested = !size.power.empty();
+        record["power"] = tested ? to_report(size.power[s].rejected) : Report();
+        record["exact_power"] = tested ? Report(size.power[s].exact) : Report();
+        scenarios.push_back(record);
+      }
+    }
+  }
+
+  /// A terminal has room for the columns that people look at first.
+  [[nodiscard]] Report for_reading(Report scenarios) const {
+    const bool shifted = plan_.shifts != std::vector<Shift>{0.0};
+    for (Report& record : scenarios) {
+      for (const char* key : {"rank", "mean_error", "cov_error", "ks_marginal", "ks_noise_floor"}) record.erase(key);
+      for (const char* key : shifted ? std::vector{"ks_chi2"} : std::vector{"shift", "power", "exact_power"})
+        record.erase(key);
+    }
+    return scenarios;
+  }
+
+  const Options& options_;
+  StudyPlan plan_;
+  Device device_;
+};
+
+template <class Real>
+void run(const Options& options) {
+  StudyRun<Real> study(options);
+  options.dump.empty() ? study.run() : study.dump();
+}
+
+}  // namespace
+
+void run_study(const Options& given) {
+  Options options = given;
+  if (!options.dump.empty() && options.output.empty()) options.output.push_back('-');
+  options.is_float32() ? run<float>(options) : run<double>(options);
+}
+
+}  // namespace mvnsim::cli

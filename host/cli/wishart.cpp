@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/density_sum.hpp"
+#include "host/cli/setup.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/io/array_writer.hpp"
+#include "host/io/table.hpp"
+
+namespace mvnsim::cli {
+namespace {
+
+template <class Real>
+WishartFamily<Real> distribution(const Options& options, const Normal<Real>& scale) {
+  const double df = parse_number(options.df, "--df");
+  if (options.inverse) return InverseWishart<Real>(df, scale);
+  return Wishart<Real>(df, scale);
+}
+
+template <class Real>
+class WishartRun {
+ public:
+  explicit WishartRun(const Options& options)
+      : options_(options),
+        job_(Job<Real>::open(options)),
+        wishart_(distribution(options, job_.normal)),
+        p_(wishart_.dim()),
+        progress_(options.output != "-") {}
+
+  Report draw() {
+    const auto n = static_cast<Index>(parse_whole_number(options_.count, "-n", std::numeric_limits<Index>::max()));
+    const Position where{choose_seed(options_),
+                         parse_whole_number(options_.first, "--first", std::numeric_limits<std::uint64_t>::max())};
+    std::optional<io::ArrayWriter<Real>> writer;
+    if (!options_.output.empty()) {
+      writer.emplace(options_.output, io::ArrayShape{n, {p_, p_}, entry_names(job_.names, "")});
+    }
+    Matrix<double> mean(p_, p_);
+    std::fill_n(mean.data(), p_ * p_, 0.0);
+    const auto receive = [&](MatrixView<const Real> chunk, Position at) {
+      if (job_.check) job_.check->check_wishart(wishart_, chunk, at, p_ > 64 ? 1 : 8, options_.factors);
+      if (writer) writer->write(chunk);
+      for (Index i = 0; i < chunk.rows() && !writer; ++i) {
+        std::transform(mean.data(), mean.data() + p_ * p_, &chunk(i, 0), mean.data(), std::plus());
+      }
+      progress_.show(static_cast<double>(at.first - where.first + chunk.rows()) / static_cast<double>(n));
+    };
+    sample_chunks(wishart_, n, where, receive, {}, options_.factors);
+
+    Report report{{"n", n}};
+    if (where.first > 0) report["first"] = where.first;
+    describe(report);
+    if (writer) {
+      writer->commit();
+      report["output"] = options_.output;
+    } else {
+      for (Index i = 0; i < p_ * p_; ++i) mean.data()[i] /= static_cast<double>(n);
+      report["mean"] = to_report(mean.view());
+      const bool has_mean = !options_.inverse || wishart_.df() > static_cast<double>(p_ + 1);
+      report["expected_mean"] = has_mean ? to_report(wishart_.mean().view()) : Report();
+    }
+    job_.conclude(report, static_cast<double>(n) * static_cast<double>(p_), progress_.seconds(), where.seed);
+    return report;
+  }
+
+  Report evaluate() {
+    const auto table = io::open_table(options_.data, {.note = note, .expects_one_column = p_ == 1, .matrix_side = p_});
+    const std::vector<Index> columns = table->data_columns();
+    if (std::ssize(columns) != p_ * p_) {
+      throw InvalidArgument(fmt::format("{} has {} numbers a row, but a {} by {} matrix needs {}", table->name(),
+                                        columns.size(), p_, p_, p_ * p_));
+    }
+    std::optional<io::ArrayWriter<Real>> writer;
+    if (!options_.output.empty()) writer.emplace(options_.output, io::ArrayShape{table->rows()});
+
+    const Device device = wishart_.device();
+    const Index chunk_values = Index{1} << (device.is_cpu() ? 19 : 23);
+    Matrix<Real> chunk(std::max<Index>(chunk_values / (p_ * p_), 1), p_ * p_);
+    DensitySum sum;
+    for (Index rows = chunk.rows(); rows == chunk.rows();) {
+      rows = table->read(columns, chunk.view());
+      const MatrixView<const Real> matrices = chunk.rows(0, rows);
+      const Vector<Real> values =
+          device.is_cpu() ? wishart_.logpdf(matrices) : to_host(wishart_.logpdf(to_device(matrices, device)));
+      if (job_.check) job_.check->check_wishart_logpdf(wishart_, matrices, values, p_ > 64 ? 1 : 8);
+      for (Index i = 0; i < rows; ++i) sum.add(values[i]);
+      if (writer) writer->write(values.view().as_column());
+      progress_.show(table->fraction_read());
+    }
+    if (writer) writer->commit();
+
+    Report report = sum.report("are not symmetric and positive definite");
+    describe(report);
+    if (writer) report["output"] = options_.output;
+    job_.conclude(report, static_cast<double>(sum.rows) * static_cast<double>(p_), progress_.seconds(), std::nullopt);
+    return report;
+  }
+
+ private:
+  void describe(Report& report) const {
+    job_.describe(report);
+    report.update({{"rank", wishart_.rank()}, {"df", wishart_.df()}, {"inverse", options_.inverse}});
+  }
+
+  const Options& options_;
+  Job<Real> job_;
+  WishartFamily<Real> wishart_;
+  Index p_;
+  Progress progress_;
+};
+
+template <class Real>
+Report run(const Options& options) {
+  if (options.count.empty() && options.data.empty()) {
+    throw InvalidArgument("say how many matrices to draw with -n, or name a file of them with --logpdf");
+  }
+  WishartRun<Real> job(options);
+  return options.data.empty() ? job.draw() : job.evaluate();
+}
+
+}  // namespace
+
+void run_wishart(const Options& options) {
+  print(options.is_float32() ? run<float>(options) : run<double>(options), options);
+}
+
+}  // namespace mvnsim::cli

@@ -1,0 +1,95 @@
+// Sums of products of the columns of wide rows. The rows lie in groups of columns, as cells of one row each, so nothing
+// is transposed, and every sum is one fma chain over the rows.
+#pragma once
+
+#include "kernels/common/partial_moments.hpp"
+#include "kernels/cpu/vector/group_lanes.hpp"
+#include "kernels/cpu/vector/product.hpp"
+
+namespace mvnsim::cpu::MVNSIM_ISA {
+
+/// The triangle as register blocks: for each group of columns, the rows from its diagonal down.
+class Gram {
+ public:
+  static constexpr int width = GroupLanes<double>::count;
+
+  /// `blocks` holds gram_size() values.
+  MVNSIM_INLINE Gram(int dim, double* blocks) : dim_(dim), blocks_(blocks) {}
+
+  /// Columns after the last must hold numbers, but do not matter.
+  __attribute__((noinline)) void add(const Groups<double> columns, int rows) {
+    double* sums = blocks_;
+    for (int left = 0; left < dim_; left += width) {
+      for (int top = left; top < dim_; top += panel_outputs, sums += panel_outputs * width) {
+        RegisterBlock<double> block;
+        if (is_empty_) {
+          block.clear();
+        } else {
+          block.load(sums);
+        }
+        // Four neighbours are in one group, unless vectors are very short.
+        const double* const first = &columns.at(top, 0);
+        const auto column = [&](int r) MVNSIM_LAMBDA {
+          return width % panel_outputs == 0 ? first + r : &columns.at(static_cast<int>(smaller(top + r, dim_ - 1)), 0);
+        };
+        block.add_columns({column(0), column(1), column(2), column(3)}, width, columns[left / width].data, 0, rows);
+        block.store(sums);
+      }
+    }
+    is_empty_ = false;
+  }
+
+  /// Writes the lower triangle row by row.
+  void write(double* triangle) const {
+    const double* sums = blocks_;
+    for (int left = 0; left < dim_; left += width) {
+      for (int i = left; i < dim_; ++i) {
+        const double* const from = sums + (i - left) * width;
+        double* const to = triangle + triangle_index(i, left);
+        if (i + 1 - left >= width) {
+          GroupLanes<double>::store(GroupLanes<double>::load(from), to);
+        } else {
+          for (int j = 0; j <= i - left; ++j) to[j] = from[j];
+        }
+      }
+      sums += round_up(dim_ - left, panel_outputs) * width;
+    }
+  }
+
+ private:
+  int dim_;
+  double* blocks_;
+  bool is_empty_ = true;
+};
+
+/// Copies a row less an origin into one cell of the groups, with zeros after it.
+template <class T>
+MVNSIM_INLINE void spread_row(const Groups<double>& columns, int cell, const T* row, const double* origin, int dim) {
+  using L = Lanes<double>;
+  int j = 0;
+  double* to = columns[0].from(cell).data;
+  for (; j + Gram::width <= dim; j += Gram::width, to += columns.size) {
+    MVNSIM_UNROLL
+    for (int lane = 0; lane < Gram::width; lane += L::count) {
+      if constexpr (sizeof(T) == 8) {
+        L::store(L::sub(L::load(row + j + lane), L::load(origin + j + lane)), to + lane);
+      } else {
+        L::store(L::sub(L::load_floats(row + j + lane), L::load(origin + j + lane)), to + lane);
+      }
+    }
+  }
+  if (j == dim) return;
+  GroupLanes<double>::store(GroupLanes<double>::real(0), to);
+  for (; j < dim; ++j) *to++ = row[j] - origin[j];
+}
+
+/// Adds each group's first `rows` cells to its cell of `sums`.
+MVNSIM_INLINE void add_cells(const GroupCells<double>& sums, const Groups<double>& columns, int rows) {
+  for (int g = 0; g < columns.count; ++g) {
+    auto sum = sums[g];
+    for (int r = 0; r < rows; ++r) sum = GroupLanes<double>::add(sum, columns[g][r]);
+    sums.set(g, sum);
+  }
+}
+
+}  // namespace mvnsim::cpu::MVNSIM_ISA

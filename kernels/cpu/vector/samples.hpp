@@ -1,0 +1,182 @@
+// Segments of samples: observations are made a tile at a time, and only their sums leave the cache.
+#pragma once
+
+#include "kernels/cpu/vector/gram.hpp"
+#include "kernels/cpu/vector/records.hpp"
+#include "kernels/cpu/vector/variates.hpp"
+
+namespace mvnsim::cpu::MVNSIM_ISA {
+
+/// Up to a unit of segments, one in each lane. A tile has a row for each column of their observations.
+class SegmentLanes {
+ public:
+  /// The tile follows `reserved` cells.
+  MVNSIM_INLINE SegmentLanes(const Observations& observations, const Segments& segments, Index first, int reserved,
+                             double* scratch)
+      : count(static_cast<int>(smaller(unit_rows, segments.count - first))),
+        tile_rows(static_cast<int>(smaller(sample_tile_rows(observations.dim), segments.rows))),
+        groups{scratch, (reserved + 2 * observations.dim * round_up(tile_rows, 2)) * group_rows<double>,
+               static_cast<int>(ceil_div(count, group_rows<double>))},
+        observations_(observations),
+        segments_(segments),
+        first_(first),
+        reserved_(reserved) {
+    const int shift = variates_per_block(observations.law) / 2;
+    for (int lane = 0; lane < unit_rows; ++lane) {
+      const Segments::One segment = segments[first + smaller(lane, count - 1)];
+      counters_.set(lane, parent_line(0, segment.replicate, 0), segment.first_row >> shift);
+      rows_[lane] = segment.rows;
+      fewest_rows_ = segment.rows < fewest_rows_ ? segment.rows : fewest_rows_;
+    }
+  }
+
+  /// The observations from `row` on, with zeros after the end of each segment.
+  [[nodiscard]] Operand fill(int row) const {
+    const int dim = observations_.dim;
+    const auto rows = static_cast<int>(smaller(tile_rows, segments_.rows - row));
+    const Operand tile =
+        observations_.stored.table != nullptr
+            ? load(row, rows)
+            : fill_tile(groups, reserved_, dim, rows, observations_.law, counters_, segments_.where.seed, row);
+    for (int lane = 0; lane < count && row + rows > fewest_rows_; ++lane) {
+      for (auto r = static_cast<int>(larger(rows_[lane] - row, 0)); r < rows; ++r) {
+        for (int j = 0; j < dim; ++j) groups.at(lane, tile.row(j) + r) = 0;
+      }
+    }
+    return tile;
+  }
+
+  int count;
+  int tile_rows;
+  Groups<double> groups;
+
+ private:
+  [[nodiscard]] Operand load(int row, int rows) const {
+    const int dim = observations_.dim;
+    const StoredRows stored = observations_.stored;
+    const Operand tile{.id = 0, .rows = dim, .cols = rows, .offset = reserved_, .pitch = rows + rows % 2};
+    const Index apart = tile.pitch * group_rows<double>;
+    for (int lane = 0; lane < groups.count * group_rows<double>; ++lane) {
+      const Index place = (first_ + smaller(lane, count - 1)) * segments_.rows + row;
+      double* to = &groups.at(lane, reserved_);
+      for (int r = 0; r < rows; ++r, to += group_rows<double>) {
+        const double* const from = stored.row(place + r, dim);
+        for (int j = 0; j < dim; ++j) to[j * apart] = from[j] - stored.origin[j];
+      }
+    }
+    return tile;
+  }
+
+  const Observations& observations_;
+  const Segments& segments_;
+  Index first_;
+  int reserved_;
+  Counters counters_;
+  int rows_[unit_rows];
+  int fewest_rows_ = max_segment_rows;
+};
+
+inline void variates(const Law& law, const Segments& segments, MatrixView<double> out, double* scratch) {
+  const auto dim = static_cast<int>(out.cols());
+  const Observations observations{dim, law};
+  for (Index first = 0; first < segments.count; first += unit_rows) {
+    const SegmentLanes lanes(observations, segments, first, 0, scratch);
+    for (int row = 0; row < segments.rows; row += lanes.tile_rows) {
+      const Operand tile = lanes.fill(row);
+      for (int g = 0; g < lanes.groups.count; ++g) {
+        const Index lane = g * group_rows<double>;
+        const auto part = [&](int r, Index values) MVNSIM_LAMBDA {
+          return MatrixView<double>(&out((first + lane) * segments.rows + row + r, 0),
+                                    smaller(group_rows<double>, lanes.count - lane), values, {segments.rows * dim, 1});
+        };
+        if (dim == 1) {
+          transfer(lanes.groups[g], part(0, tile.cols), [](int r) MVNSIM_LAMBDA { return r; });
+          continue;
+        }
+        for (int r = 0; r < tile.cols; ++r) {
+          transfer(lanes.groups[g], part(r, dim), [&](int j) MVNSIM_LAMBDA { return j * tile.pitch + r; });
+        }
+      }
+    }
+  }
+}
+
+inline __attribute__((noinline)) void add_tile(const Groups<double> groups, const Operand products,
+                                               const Operand tile) {
+  using L = GroupLanes<double>;
+  for (int g = 0; g < groups.count; ++g) {
+    const GroupCells<double> cells = groups[g];
+    for (int j = 0; j < tile.rows; ++j) {
+      const GroupCells<double> row = cells.from(tile.row(j));
+      auto sum = cells[j];
+      for (int r = 0; r < tile.cols; ++r) sum = L::add(sum, row[r]);
+      cells.set(j, sum);
+    }
+    multiply_small<false, true>(cells, products, cells, tile, cells, tile);
+  }
+}
+
+inline void narrow_sums(const Observations& observations, const Segments& segments, double* records, double* scratch) {
+  const int dim = observations.dim;
+  const Operand products{.id = 0, .rows = dim, .cols = dim, .lower = true, .offset = dim, .pitch = 2, .growth = 2};
+  const int reserved = dim + products.cells();
+  const Index size = moment_record_size(dim);
+  int table[moment_record_size(tuning::small_sample_dim)];
+  for (int i = 0; i < dim; ++i) {
+    table[i] = i;
+    for (int j = 0; j <= i; ++j) table[scatter_index(dim, i, j)] = products.row(i) + j;
+  }
+
+  for (Index first = 0; first < segments.count; first += unit_rows) {
+    const SegmentLanes lanes(observations, segments, first, reserved, scratch);
+    for (int g = 0; g < lanes.groups.count; ++g) {
+      for (int cell = 0; cell < reserved; ++cell) lanes.groups[g].set(cell, GroupLanes<double>::real(0));
+    }
+    for (int row = 0; row < segments.rows; row += lanes.tile_rows) add_tile(lanes.groups, products, lanes.fill(row));
+    transfer(lanes.groups, MatrixView<double>(records + first * size, lanes.count, size), table);
+  }
+}
+
+/// One segment, with a column of its observations in each lane.
+inline void wide_sums(const Observations& observations, const Segments& segments, Index which, double* record,
+                      double* scratch) {
+  constexpr Index width = group_rows<double>;
+  const int dim = observations.dim;
+  const Segments::One segment = segments[which];
+  const Index padded = round_up(dim, unit_rows);
+  const Groups<double> columns{scratch, 2 * tuning::gram_depth * width, static_cast<int>(ceil_div(dim, width))};
+  const GroupCells<double> totals{scratch + 2 * padded * tuning::gram_depth};
+  for (int g = 0; g < columns.count; ++g) totals.set(g, GroupLanes<double>::real(0));
+  Gram gram(dim, totals.data + padded);
+
+  const StoredRows stored = observations.stored;
+  for (int row = 0; row < segment.rows; row += tuning::gram_depth) {
+    const auto rows = static_cast<int>(smaller(tuning::gram_depth, segment.rows - row));
+    for (int r = 0; r < rows && stored.table != nullptr; ++r) {
+      spread_row(columns, r, stored.row(which * segments.rows + row + r, dim), stored.origin, dim);
+    }
+    for (int g = 0; g < columns.count && stored.table == nullptr; g += unit_groups<double>) {
+      Counters counters;
+      for (int lane = 0; lane < unit_rows; ++lane) {
+        counters.set(lane, parent_line(0, segment.replicate, g * width + lane),
+                     segment.first_row / variates_per_block(observations.law));
+      }
+      const Groups<double> unit{columns[g].data, columns.size,
+                                static_cast<int>(smaller(unit_groups<double>, columns.count - g))};
+      fill_tile(unit, 0, 1, rows, observations.law, counters, segments.where.seed, row);
+    }
+    add_cells(totals, columns, rows);
+    gram.add(columns, rows);
+  }
+  for (int j = 0; j < dim; ++j) record[j] = totals.data[j];
+  gram.write(record + dim);
+}
+
+inline void sums(const Observations& observations, const Segments& segments, double* records, double* scratch) {
+  if (observations.dim <= tuning::small_sample_dim) return narrow_sums(observations, segments, records, scratch);
+  for (Index i = 0; i < segments.count; ++i) {
+    wide_sums(observations, segments, i, records + i * moment_record_size(observations.dim), scratch);
+  }
+}
+
+}  // namespace mvnsim::cpu::MVNSIM_ISA

@@ -1,0 +1,187 @@
+// The sums of a segment's observations and of their products, by one warp.
+//
+// The tensor cores want each operand from the very lane that makes it here: lane 4g + t has four adjacent observations
+// of every eighth column. So no variate passes between threads, and none reaches global memory.
+#pragma once
+
+#include "kernels/common/partial_moments.hpp"
+#include "kernels/common/segments.hpp"
+#include "kernels/cuda/tile_engines.hpp"
+
+namespace mvnsim::cuda {
+
+/// mma_16x8x8 for cards without fast FP64 tensor cores.
+MVNSIM_DEVICE void mma_by_shuffles(double (&c)[4], const double (&a)[4], const double (&b)[2]) {
+  MVNSIM_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    MVNSIM_ROLLED
+    for (int t = 0; t < 4; ++t) {
+      double x[2];
+      double y[2];
+      MVNSIM_UNROLL
+      for (int i = 0; i < 2; ++i) {
+        x[i] = shuffle_xor(a[2 * half + i], index_in_quad() ^ t);
+        y[i] = shuffle_xor(b[half], lane_index() ^ (4 * (2 * index_in_quad() + i) + t));
+      }
+      MVNSIM_UNROLL
+      for (int i = 0; i < 4; ++i) c[i] = random::ScalarArithmetic::fma(x[i / 2], y[i % 2], c[i]);
+    }
+  }
+}
+
+/// A task is two strips of `Blocks` blocks of 8 columns. With two blocks there is only one strip, which holds as many
+/// segments side by side as fit. Four blocks serve any width, and make a strip again for each of its partners.
+template <int Blocks>
+struct SegmentSums {
+  static constexpr int max_threads = tuning::sums_threads;
+  static constexpr int width = Blocks * block_edge;
+  static constexpr bool folds = Blocks == 2;
+  static constexpr int step_rows = 16;
+  /// A thread parks its variates in shared memory, so that one copy of the generator serves all blocks.
+  static constexpr int shared_values = (folds ? 1 : 2) * Blocks * 4 * max_threads;
+
+  Observations observations;
+  Segments segments;
+  double* records;
+  bool tensor_cores;
+
+  [[nodiscard]] MVNSIM_INLINE int side_by_side() const { return folds ? width / observations.dim : 1; }
+  [[nodiscard]] MVNSIM_INLINE Index strip_pairs() const {
+    return folds ? 1 : triangle_index(ceil_div(observations.dim, width), 0);
+  }
+  [[nodiscard]] MVNSIM_INLINE Index tasks() const { return ceil_div(segments.count, side_by_side()) * strip_pairs(); }
+
+  /// What one column of the strips stands for.
+  struct Place {
+    Index segment;
+    int col;
+    bool exists;
+  };
+
+  [[nodiscard]] MVNSIM_DEVICE Place place_of(Index first_segment, int column) const {
+    if (!folds) return {first_segment, column, column < observations.dim};
+    const int which = column / observations.dim;
+    return {first_segment + which, column % observations.dim,
+            which < side_by_side() && first_segment + which < segments.count};
+  }
+
+  /// Zero for observations that do not exist.
+  MVNSIM_DEVICE void observe(double (&x)[4], const Place& place, const Segments::One& segment, int row) const {
+    const int rows = place.exists ? segment.rows - row : 0;
+    const StoredRows& stored = observations.stored;
+    if (stored.table == nullptr) {
+      parent_line(segments.where.seed, segment.replicate, place.col)
+          .four(x, observations.law, (segment.first_row + row) >> 2);
+    }
+    MVNSIM_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      if (k >= rows) {
+        x[k] = 0;
+      } else if (stored.table != nullptr) {
+        x[k] =
+            stored.row(place.segment * segments.rows + row + k, observations.dim)[place.col] - stored.origin[place.col];
+      }
+    }
+  }
+
+  MVNSIM_DEVICE void run_task(Index first_segment, int top, int left) const {
+    double* const parked = shared_memory<double>() + thread_index();
+    const auto variate = [&](int block, int k)
+                             MVNSIM_LAMBDA -> double& { return parked[(4 * block + k) * max_threads]; };
+    const bool diagonal = top == left;
+    const int left_block = diagonal ? 0 : Blocks;
+    const Place low = place_of(first_segment, quad_index());
+    const Place high = place_of(first_segment, quad_index() + block_edge);
+    const Segments::One low_segment = segments[low.segment];
+    const Segments::One high_segment = segments[high.segment];
+
+    double sums[Blocks] = {};
+    double products[Blocks / 2][Blocks][4] = {};
+    for (int row = 4 * index_in_quad(); row - 4 * index_in_quad() < segments.rows; row += step_rows) {
+      MVNSIM_ROLLED
+      for (int block = 0; block < left_block + Blocks; ++block) {
+        const int column = (block < Blocks ? top : left) * width + block % Blocks * block_edge + quad_index();
+        double x[4] = {};
+        if (folds) {
+          observe(x, block == 0 ? low : high, block == 0 ? low_segment : high_segment, row);
+        } else if (column - quad_index() < observations.dim) {
+          observe(x, place_of(first_segment, column), low_segment, row);
+        }
+        MVNSIM_UNROLL
+        for (int k = 0; k < 4; ++k) variate(block, k) = x[k];
+      }
+      MVNSIM_UNROLL
+      for (int step = 0; step < Blocks; ++step) {
+        const int m = step / 2;
+        const int k = step % 2 * 2;
+        const double a[4] = {variate(2 * m, k), variate(2 * m + 1, k), variate(2 * m, k + 1),
+                             variate(2 * m + 1, k + 1)};
+        sums[2 * m] += a[0] + a[2];
+        sums[2 * m + 1] += a[1] + a[3];
+        MVNSIM_UNROLL
+        for (int c = 0; c < Blocks; ++c) {
+          if (diagonal && c > 2 * m + 1) continue;
+          const double b[2] = {variate(left_block + c, k), variate(left_block + c, k + 1)};
+          if (tensor_cores) {
+            mma_16x8x8(products[m][c], a, b);
+          } else {
+            mma_by_shuffles(products[m][c], a, b);
+          }
+        }
+      }
+    }
+
+    MVNSIM_UNROLL
+    for (int block = 0; block < Blocks; ++block) {
+      const Place i = place_of(first_segment, top * width + block * block_edge + quad_index());
+      double* const record = records + i.segment * moment_record_size(observations.dim);
+      double sum = sums[block];
+      sum += shuffle_xor(sum, 1);
+      sum += shuffle_xor(sum, 2);
+      if (!i.exists) continue;
+      if (diagonal && index_in_quad() == 0) record[i.col] = sum;
+      // The column at which this row's segment starts.
+      const int start = top * width + block * block_edge + quad_index() - i.col;
+      double* const scatter = record + scatter_index(observations.dim, i.col, 0);
+      MVNSIM_UNROLL
+      for (int e = 0; e < 2 * Blocks; ++e) {
+        const int j = left * width + e / 2 * block_edge + 2 * index_in_quad() + e % 2 - start;
+        if (j >= 0 && j <= i.col) scatter[j] = products[block / 2][e / 2][block % 2 * 2 + e % 2];
+      }
+    }
+  }
+
+  MVNSIM_DEVICE void operator()() const {
+    const Index count = tasks();
+    for (Index task = grid_warp_index(); task < count; task += grid_warps()) {
+      int top = 0;
+      int left = static_cast<int>(task % strip_pairs());
+      while (left > top) left -= ++top;
+      run_task(task / strip_pairs() * side_by_side(), top, left);
+    }
+  }
+};
+
+/// One call makes four observations of one column.
+struct StoreVariates {
+  Law law;
+  Segments segments;
+  MatrixView<double> out;
+
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return segments.count * ceil_div(segments.rows, 4) * out.cols(); }
+  MVNSIM_DEVICE void operator()(Index i) const {
+    const auto col = static_cast<int>(i % out.cols());
+    const Index quads = ceil_div(segments.rows, 4);
+    const Index which = i / out.cols() / quads;
+    const Index row = i / out.cols() % quads * 4;
+    const Segments::One segment = segments[which];
+    double x[4];
+    parent_line(segments.where.seed, segment.replicate, col).four(x, law, (segment.first_row + row) >> 2);
+    MVNSIM_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      if (row + k < segments.rows) out(which * segments.rows + row + k, col) = x[k];
+    }
+  }
+};
+
+}  // namespace mvnsim::cuda
