@@ -93,7 +93,7 @@ def compare(arguments: argparse.Namespace) -> Record:
     command = [arguments.binaries / "mvnsim", "bench", "--json", "--device", arguments.device, *arguments.bench]
     report: Record = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     report.update(commit=arguments.commit, date=datetime.date.today().isoformat(), peers=[], problems={})
-    cases = [f"{r['operation']}:{r['dtype']}:{r['p']}" for r in report["results"] if tables.is_compared(r)]
+    cases = [tables.case_name(r) for r in report["results"] if tables.is_compared(r)]
     cases.sort(key=lambda case: list(tables.TITLES).index(case.split(":")[0]))
 
     peers = peers_for(report["device"], arguments.binaries)

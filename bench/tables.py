@@ -11,9 +11,17 @@ TITLES = {
     "sample": "Draws",
     "logpdf": "Log-densities",
     "moments": "Mean and covariance",
+    "wishart": "Wishart draws (p² values a matrix)",
+    "wishart_logpdf": "Wishart log-densities (p² values a matrix)",
+    "clt": "CLT studies (n·p values a replicate)",
     "factor": "Construction, from host memory (p² values)",
     "sample_to_host": "Draws copied to the host",
 }
+
+
+def case_name(result: Record) -> str:
+    """As the peers take it."""
+    return ":".join(str(result[key]) for key in ("operation", "dtype", "p", "n", "parent") if key in result)
 
 
 def is_compared(result: Record) -> bool:
@@ -22,6 +30,10 @@ def is_compared(result: Record) -> bool:
         return True
     if result["operation"] == "moments":
         return result["dtype"] == "f64" and result["p"] in (8, 128)
+    if result["operation"].startswith("wishart"):
+        return result["p"] in (4, 16, 128) and (result["dtype"] == "f64" or result["operation"] == "wishart")
+    if result["operation"] == "clt":
+        return result["dtype"] == "f64" or case_name(result) == "clt:f32:8:1000:exponential"
     in_between = (1, 3, 5, 17, 50, 100, 300) if result["dtype"] == "f64" and result["device"] == "cpu" else ()
     return result["p"] in (2, 8, 32, 128, 1024, *in_between)
 
@@ -41,20 +53,19 @@ def number(value: float) -> str:
 def operation_table(report: Record, operation: str, unit: float) -> list[str]:
     theirs = [r for r in report["peers"] if r["operation"] == operation]
     names = list(dict.fromkeys(r["peer"] for r in theirs))
+    keys = ["p", "n", "parent"] if operation == "clt" else ["p"]
     rows = []
     for ours in sorted(
         (r for r in report["results"] if r["operation"] == operation), key=lambda r: r["dtype"] != "f64"
     ):
-        rates = {
-            r["peer"]: r["values_per_second"] for r in theirs if (r["p"], r["dtype"]) == (ours["p"], ours["dtype"])
-        }
+        rates = {r["peer"]: r["values_per_second"] for r in theirs if case_name(r) == case_name(ours)}
         if not rates and names and (operation == "moments" or ours["dtype"] == "f32"):
             continue
         ratio = ours["values_per_second"] / max(rates.values()) if rates else None
         rows.append(
             [
                 ours["dtype"],
-                str(ours["p"]),
+                *(str(ours[key]) for key in keys),
                 number(ours["values_per_second"] / unit),
                 f"{ours['spread']:.0%}",
                 f"{ours['fraction_of_limit']:.0%}",
@@ -62,7 +73,22 @@ def operation_table(report: Record, operation: str, unit: float) -> list[str]:
                 "" if ratio is None else f"{ratio:.2f}" if ratio >= 1 else f"**{ratio:.2f}, a loss**",
             ]
         )
-    return table(["Type", "p", "mvnsim", "Spread", "Of limit", *names, "Over best peer"], rows) if rows else []
+    return (
+        table(
+            [
+                "Type",
+                *(key.title() if key == "parent" else key for key in keys),
+                "mvnsim",
+                "Spread",
+                "Of limit",
+                *names,
+                "Over best peer",
+            ],
+            rows,
+        )
+        if rows
+        else []
+    )
 
 
 def render(report: Record) -> str:

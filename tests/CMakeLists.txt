@@ -6,6 +6,7 @@ list(APPEND back_ends emulated gpu)
 list(JOIN back_ends "\",\"" quoted_back_ends)
 
 add_executable(mvnsim_tests
+  library/clt_test.cpp
   library/covariance_test.cpp
   library/cpu_check_test.cpp
   library/cuda_paths_test.cpp
@@ -15,10 +16,13 @@ add_executable(mvnsim_tests
   library/moments_test.cpp
   library/properties_test.cpp
   library/sample_test.cpp
+  library/statistics_test.cpp
   library/stream_test.cpp
+  library/wishart_test.cpp
   support/back_ends.cpp
   support/user_flags.cpp)
-target_link_libraries(mvnsim_tests PRIVATE mvnsim_reference mvnsim_io GTest::gmock_main rapidcheck ${CMAKE_DL_LIBS})
+target_link_libraries(mvnsim_tests PRIVATE mvnsim_reference mvnsim_io Eigen3::Eigen GTest::gmock_main rapidcheck
+                                           ${CMAKE_DL_LIBS})
 # The tests' own code takes far longer to optimise than to run.
 target_compile_options(mvnsim_tests PRIVATE -O1)
 set_source_files_properties(support/back_ends.cpp PROPERTIES COMPILE_DEFINITIONS MVNSIM_BACK_ENDS="${quoted_back_ends}")

@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MVNSIM_BUILD", ROOT / "build/release")).resolve()
 EMULATED = BUILD / "libmvnsim_cuda_emulated.so"
+ON_A_DEVICE = ("sample", "logpdf", "wishart", "statistics", "clt", "study", "check", "bench")
 
 
 class Command:
@@ -22,9 +23,7 @@ class Command:
 
     def arguments(self, line):
         words = line.split() if isinstance(line, str) else line
-        chooses = (
-            self.device and "--device" not in words and words[:1] in (["sample"], ["logpdf"], ["check"], ["bench"])
-        )
+        chooses = self.device and "--device" not in words and words and words[0] in ON_A_DEVICE
         return [BUILD / "mvnsim", *words, *(["--device", self.device] if chooses else [])]
 
     def run(self, line, status=0, environment=None, **options):

@@ -60,6 +60,13 @@ def problems() -> list[Problem]:
     def log_direct(f: mp.mpf) -> mp.mpf:
         return -2 * mp.log1p(f) / f
 
+    def exp_rest(r: mp.mpf) -> mp.mpf:
+        return (mp.expm1(r) - r) / r**2
+
+    def exp_weight(r: mp.mpf) -> mp.mpf:
+        return r**2 / mp.expm1(r)
+
+    reach = mp.log(2) / 2 + mp.mpf("1e-4")
     ratio = (root2 - 1) / (root2 + 1)
     return [
         Problem("double log", log_by_ratio, lambda q: 1 / log_by_ratio(q), zero, ratio**2, 8, 53, -4),
@@ -68,6 +75,8 @@ def problems() -> list[Problem]:
         Problem("float log", log_direct, lambda f: 1 / log_direct(f), 1 / root2 - 1, root2 - 1, 9, 24, -2),
         Problem("float sine", sine, mp.sqrt, zero, quarter, 5, 24),
         Problem("float cosine", cosine, lambda _: mp.mpf(1), zero, quarter, 5, 24, 1),
+        Problem("double exp", exp_rest, exp_weight, -reach, reach, 10, 53),
+        Problem("float exp", exp_rest, exp_weight, -reach, reach, 5, 24),
     ]
 
 

@@ -12,7 +12,7 @@ mkdir -p "$bundle"/{bin,bench/peers,source}
 echo "$3" >"$bundle/COMMIT"
 install bench/bundle/run.py "$bundle/run"
 cp bench/{compare,tables}.py "$bundle/bench"
-cp bench/peers/python_peers.py "$bundle/bench/peers"
+cp bench/peers/*.py "$bundle/bench/peers"
 cp bench/bundle/CMakeLists.txt "$bundle/source"
 cp -r --parents cmake/{Options,Cuda}.cmake include kernels/{backend.hpp,common,cuda} "$bundle/source"
 

@@ -101,6 +101,7 @@ int run(const std::string& name, const std::string& version, int argc, char** ar
   for (int i = 2; i < argc; ++i) {
     const std::string which = argv[i];
     try {
+      if (!which.starts_with("sample:")) continue;
       const long values = std::stol(argv[1]);
       const long p = std::stol(which.substr(which.rfind(':') + 1));
       if (which.starts_with("sample:f64:")) time_draws<Peer, double>(name, version, p, values);

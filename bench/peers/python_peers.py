@@ -8,18 +8,16 @@ factor made beforehand. Each is checked and tried, and the fastest is timed and 
 import importlib
 import json
 import os
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import matrix_peers
 import numpy as np
 from numpy.typing import NDArray
-
-Variants = dict[str, Callable[[], Any]]
+from timing import Timer, Variants
 
 
 @dataclass
@@ -208,7 +206,7 @@ class Jax(Peer):
         self.lib.config.update("jax_default_matmul_precision", "highest")
 
     def wait(self, result: Any) -> None:
-        result.block_until_ready()
+        self.lib.block_until_ready(result)
 
     def sample(self, q: Problem) -> Variants:
         draw = self.lib.jit(lambda key: self.lib.random.normal(key, (q.n, q.p), q.mean.dtype) @ q.lower.T + q.mean)
@@ -238,6 +236,7 @@ class Case:
         self.peer = peer
         self.operation, self.dtype, dim = text.split(":")
         self.p = int(dim)
+        self.timer = Timer(peer.wait, f"{peer.name}, {text}")
         self.cov = np.eye(self.p) + 1
         self.lower = np.linalg.cholesky(self.cov)
         self.inverse = np.linalg.inv(self.lower)
@@ -269,20 +268,8 @@ class Case:
             found, expected = self.peer.to_numpy(result), self.cov
         return bool(np.allclose(found, expected, atol=18 / np.sqrt(rows)))
 
-    def seconds(self, run: Callable[[], Any]) -> float:
-        start = time.perf_counter()
-        self.peer.wait(run())
-        return time.perf_counter() - start
-
-    def trial(self, problem: Problem, name: str, run: Callable[[], Any]) -> float:
-        """Infinite for a variant that fails, as some do on large arrays."""
-        try:
-            if not self.is_right(problem, run()):
-                raise ValueError("its result is wrong")
-            return self.seconds(run)
-        except Exception as error:
-            print(f"{self.peer.name}, {self.operation}, p = {self.p}, {name}: {error}", file=sys.stderr)
-            return float("inf")
+    def is_offered(self) -> bool:
+        return hasattr(self.peer, self.operation)
 
     def measure(self, values: int) -> dict[str, Any] | None:
         n = max(values // self.p, 2)
@@ -291,22 +278,10 @@ class Case:
         if self.peer.module == "torch":
             # Its distribution class can take minutes on a large array, so variants far behind on a small one drop out.
             small = self.problem(max(n // 32, 2))
-            early = {k: self.trial(small, k, run) for k, run in self.peer.variants(self.operation, small).items()}
-            variants = {name: run for name, run in variants.items() if early[name] <= 3 * min(early.values())}
-        trials = {name: self.trial(problem, name, run) for name, run in variants.items()}
-        best = min(trials, key=lambda name: trials[name])
-        if trials[best] == float("inf"):
-            return None
-        seconds = statistics.median(self.seconds(variants[best]) for _ in range(5))
-        return {
-            "peer": self.peer.name,
-            "version": self.peer.lib.__version__,
-            "operation": self.operation,
-            "dtype": self.dtype,
-            "p": self.p,
-            "variant": best,
-            "values_per_second": (self.p if self.operation == "factor" else n) * self.p / seconds,
-        }
+            early = self.timer.trials(self.peer.variants(self.operation, small), lambda x: self.is_right(small, x))
+            variants = {name: variants[name] for name, seconds in early.items() if seconds <= 3 * min(early.values())}
+        values = (self.p if self.operation == "factor" else n) * self.p
+        return self.timer.fastest(variants, lambda result: self.is_right(problem, result), values)
 
 
 def main() -> None:
@@ -318,10 +293,13 @@ def main() -> None:
         sys.exit(f"not installed: {error}")
     failed = []
     for text in sys.argv[4:]:
-        if not hasattr(peer, text.split(":")[0]):
+        operation, dtype, p, *study = text.split(":", 4)
+        case = matrix_peers.MatrixCase(peer, text) if operation in matrix_peers.OPERATIONS else Case(peer, text)
+        if not case.is_offered():
             continue
-        if result := Case(peer, text).measure(int(sys.argv[3])):
-            print(json.dumps(result), flush=True)
+        if result := case.measure(int(sys.argv[3])):
+            result.update(peer=peer.name, version=peer.lib.__version__, operation=operation, dtype=dtype, p=int(p))
+            print(json.dumps(result | ({"n": int(study[0]), "parent": study[1]} if study else {})), flush=True)
         else:
             failed.append(text)
     if failed:

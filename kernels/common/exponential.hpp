@@ -8,18 +8,6 @@
 
 namespace mvnsim {
 
-/// Taylor's series of (exp r - 1 - r)/r². For |r| <= ln 2 / 2 it leaves exp r - 1 within a relative 0.15 eps.
-template <class T>
-MVNSIM_INLINE constexpr auto exponential_series() {
-  random::Polynomial<T, sizeof(T) == 8 ? 12 : 6> series{};
-  double factorial = 1;
-  for (int degree = 2; degree < series.terms + 2; ++degree) {
-    factorial *= degree;
-    series.coefficients[series.terms + 1 - degree] = static_cast<T>(1 / factorial);
-  }
-  return series;
-}
-
 /// Replaces each x by exp x, or by exp x - 1, to a relative 2 eps. exp x must be a normal number.
 template <class Lane, bool MinusOne, int K>
 MVNSIM_INLINE void exponentiate(typename Lane::Real (&x)[K]) {
@@ -39,7 +27,7 @@ MVNSIM_INLINE void exponentiate(typename Lane::Real (&x)[K]) {
     x[k] = Lane::fma(whole, splat<Lane>(-ln2_low), Lane::fma(whole, splat<Lane>(-ln2_high), x[k]));
   }
   typename Lane::Real sum[K];
-  constexpr auto series = exponential_series<T>();
+  constexpr auto series = random::Polynomials<T>::exp();
   MVNSIM_UNROLL
   for (int step = 0; step < series.terms; ++step) random::horner_step<Lane>(sum, x, series, step);
   MVNSIM_UNROLL

@@ -35,6 +35,7 @@ struct OneLane : random::ScalarLane<T> {
   static MVNSIM_INLINE T if_less(T a, T b, T yes, T no) { return a < b ? yes : no; }
   static MVNSIM_INLINE bool any_nan(T a) { return is_nan(a); }
   static MVNSIM_INLINE T load(const T* from) { return *from; }
+  static MVNSIM_INLINE T load_once(const T* from) { return *from; }
   static MVNSIM_INLINE void store(T a, T* to) { *to = a; }
 };
 

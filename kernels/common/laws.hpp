@@ -125,7 +125,7 @@ MVNSIM_INLINE void make_variates(const Law& law, Pairs& pairs) {
     });
   } else if (family == Family::exponential || family == Family::pareto) {
     const bool is_last = family == Family::exponential;
-    pairs.template pass<1>([=](auto& x) MVNSIM_LAMBDA {
+    pairs.template pass<2>([=](auto& x) MVNSIM_LAMBDA {
       passes::uniforms<Lane>(x);
       random::minus_two_log<Lane>(x);
       passes::affine<Lane>(x, is_last ? scale : parameter, is_last ? offset : 0);

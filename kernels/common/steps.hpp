@@ -18,7 +18,7 @@ struct Cells {
 
   MVNSIM_INLINE typename L::Real operator[](int cell) const { return L::load(data + cell * Pitch); }
   [[nodiscard]] MVNSIM_INLINE auto part(int cell, int v) const {
-    return L::Part::load(data + cell * Pitch + v * L::Part::count);
+    return L::Part::load_once(data + cell * Pitch + v * L::Part::count);
   }
   MVNSIM_INLINE void set(int cell, typename L::Real value) const { L::store(value, data + cell * Pitch); }
   [[nodiscard]] MVNSIM_INLINE Cells from(int cell) const { return {data + cell * Pitch}; }
@@ -220,9 +220,9 @@ MVNSIM_INLINE void multiply(const Step& step, const Items& items) {
   const auto& cells = items.cells;
   const auto run = [&](const auto& a, const auto& b) MVNSIM_LAMBDA {
     if (step.operation == Operation::product) {
-      multiply_small<true, false>(cells, step.out, a, step.a, b, step.b);
+      multiply_small<true>(cells, step.out, a, step.a, b, step.b);
     } else {
-      multiply_small<false, false>(cells, step.out, a, step.a, b, step.b);
+      multiply_small<false>(cells, step.out, a, step.a, b, step.b);
     }
   };
   if (step.b.constant) return run(cells, items.constants);

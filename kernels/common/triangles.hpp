@@ -31,8 +31,8 @@ class PairCursor {
   int growth_;
 };
 
-/// out = a·b if `Columns`, or else a·bᵀ, in blocks of 2 by 2. With `Add`, the chains continue from what out holds.
-template <bool Columns, bool Add, class Cells, class A, class B>
+/// out = a·b if `Columns`, or else a·bᵀ, in blocks of 2 by 2.
+template <bool Columns, class Cells, class A, class B>
 MVNSIM_INLINE void multiply_small(const Cells& cells, const Operand out, const A& a_source, const Operand a,
                                   const B& b_source, const Operand b) {
   using L = typename Cells::Lane;
@@ -46,7 +46,7 @@ MVNSIM_INLINE void multiply_small(const Cells& cells, const Operand out, const A
 
       typename L::Real sum[4];
       MVNSIM_UNROLL
-      for (int e = 0; e < 4; ++e) sum[e] = Add ? cells[(e < 2 ? top : bottom) + j + e % 2] : splat<L>(0);
+      for (auto& chain : sum) chain = splat<L>(0);
       PairCursor<A, false> x(a_source, a, i, begin);
       PairCursor<B, Columns> y(b_source, b, j, begin);
       const auto add = [&](int k) MVNSIM_LAMBDA {

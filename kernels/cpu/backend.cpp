@@ -51,7 +51,7 @@ class CpuKernels final : public Kernels<Real> {
         const Index first = tree.end_block() * block_rows;
         const auto block = rows.rows(first, std::min(first + block_rows, rows.rows()));
         PartialMoments result(p, block.rows());
-        tiles_.block_moments(block, result.record.data(), scratch_for<double>(moment_scratch(block.rows(), p)));
+        tiles_.block_moments(block, result.record.data(), scratch_for<double>(moment_scratch(p, unit_rows_)));
         tree.push(std::move(result));
       }
       trees[task] = std::move(tree);

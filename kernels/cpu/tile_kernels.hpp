@@ -54,29 +54,28 @@ struct PackedFactor {
   const Real* mean;
 };
 
-/// Rows between the columns of a block of moments. The extra vector keeps the columns on different cache sets.
-MVNSIM_INLINE Index moment_column_pitch(Index rows) {
-  return round_up(rows, tuning::moment_accumulators) + tuning::moment_accumulators;
+/// The rows in a tile of narrow moments.
+MVNSIM_INLINE Index moment_tile_rows(Index p) {
+  return larger(tuning::sample_tile_min_rows, tuning::sample_tile_columns / p) * tuning::moment_accumulators;
 }
-inline constexpr Index moment_staging_rows = 64;
-MVNSIM_INLINE Index moment_scratch(Index rows, Index p) {
-  return (moment_column_pitch(rows) + moment_staging_rows) * p;
-}
-
 /// The observations of each segment in a tile of small samples.
 MVNSIM_INLINE int sample_tile_rows(int dim) {
   return static_cast<int>(larger(tuning::sample_tile_min_rows, tuning::sample_tile_columns / dim / 4 * 4));
 }
-/// The sums of products of wide rows, in whole register blocks.
+/// The sums of wide rows and of their products, in whole register blocks.
 MVNSIM_INLINE Index gram_size(Index dim, Index group_rows) {
-  return (dim + 2 * group_rows) * (dim + 2 * group_rows + 8) / 2;
+  return (dim + 2 * group_rows) * (dim + 2 * group_rows + 10) / 2;
+}
+MVNSIM_INLINE Index moment_scratch(Index p, Index unit_rows) {
+  if (p <= tuning::narrow_moment_dim) return (2 * moment_tile_rows(p) + 4 * p + 32) * p + 8;
+  return gram_size(p, unit_rows) + round_up(p + 8, unit_rows) * (tuning::gram_depth + 2);
 }
 /// A record and a tile, with room for variates that take two cells or start in float32.
 MVNSIM_INLINE Index sample_scratch(int dim, Index unit_rows) {
   const Index tile = 2 * unit_rows * dim * sample_tile_rows(dim);
   if (dim <= tuning::small_sample_dim) return tile + unit_rows * (dim + 2) * (dim + 4) / 2;
   const Index padded = round_up(dim, unit_rows);
-  return larger(tile, gram_size(dim, unit_rows) + padded + 2 * padded * tuning::gram_depth);
+  return larger(tile, gram_size(dim, unit_rows) + 2 * padded * tuning::gram_depth);
 }
 
 inline constexpr Index probe_depth = 96;

@@ -41,16 +41,18 @@ inline constexpr Index work_per_task = Index{1} << 24;
 inline constexpr int moment_accumulators = 8;
 inline constexpr Index moment_block_values = 4096;
 inline constexpr Index moment_block_min_rows = 512;
-/// Columns of a block of moments that stay in L2 while the rest pass by.
-inline constexpr Index moment_column_block = 48;
+/// Beyond this many columns the vectors run along the rows, and each sum is a single chain.
+inline constexpr Index narrow_moment_dim = 20;
+/// A block's values are measured from the mean of this many rows.
+inline constexpr Index moment_origin_rows = 32;
 
 /// Up to this size each lane holds a matrix of its own. Beyond it the vectors run along one matrix's rows.
-inline constexpr int small_matrix_dim = 32;
+inline constexpr int small_matrix_dim = 80;
 /// The items that pass through a program's steps together fill about this much of L1.
 inline constexpr Index small_batch_bytes = 24576;
 
 /// Up to this many columns each lane sums a segment of its own. Beyond it the vectors run along the observations.
-inline constexpr int small_sample_dim = 32;
+inline constexpr int small_sample_dim = 64;
 /// Variates of each lane in a tile; and the fewest observations, which bounds the traffic of the running sums.
 inline constexpr int sample_tile_columns = 128;
 inline constexpr int sample_tile_min_rows = 16;

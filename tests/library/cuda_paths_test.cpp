@@ -1,6 +1,7 @@
 // The general kernels of the CUDA back end, on sizes that would take a special one.
 #include <cstdlib>
 
+#include "host/check/reference_matrices.hpp"
 #include "tests/support/back_ends.hpp"
 
 namespace mvnsim::test {
@@ -29,6 +30,36 @@ TEST_P(CudaPaths, EachMatchesTheReferenceAndAnyChunking) {
       });
     }
   }
+}
+
+TEST_P(CudaPaths, TheLibrariesAndTheShufflesAlsoServeSmallMatrices) {
+  for (const char* path : {"tiles-fma", "cublas"}) {
+    setenv("MVNSIM_CUDA_PATH", path, 1);
+    for (const Index p : {1, 3, 8, 35}) {
+      SCOPED_TRACE(std::string(path) + ", p = " + std::to_string(p));
+      const reference::Example parameters(p);
+      const reference::Distribution moments(parameters.mean, parameters.covariance);
+      const reference::WishartCase matrices{moments, 80, true};
+      const reference::SampleCase samples{moments, "exponential", 70};
+      const InverseWishart<float> wishart(matrices.df, parameters.covariance, device());
+      const Matrix<float> draws = wishart.sample(11, {3});
+
+      const CltStudy study = clt_study(Parent<double>(example<double>(p), samples.law), {{samples.n}, 11, 3});
+
+      EXPECT_LE(matrices.draw_error<float>(to_host(draws), {3}), 1);
+      EXPECT_LE(matrices.logpdf_error<float>(to_host(draws), to_host(wishart.logpdf(draws))), 1);
+      EXPECT_LE(samples.clt_error<double>(study.sizes[0], 11, 3), 1);
+    }
+  }
+}
+
+TEST_P(CudaPaths, MoreMatricesThanATileHoldsComeOutTheSameInAnyPlace) {
+  const Index count = GetParam() == "gpu" ? 40000 : 500;
+  const InverseWishart<double> wishart(50, example<double>(24));
+  const Matrix<double> draws = wishart.sample(count, {4});
+
+  EXPECT_TRUE(same_bits(wishart.sample(count - 77, {4, 77}), draws.rows(77, count)));
+  EXPECT_TRUE(same_bits(wishart.logpdf(draws.rows(77, count)), wishart.logpdf(draws).view().slice(77, count)));
 }
 
 TEST_P(CudaPaths, TheTensorCoresPassedTheirCheck) {

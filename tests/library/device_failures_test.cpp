@@ -29,21 +29,16 @@ class DeviceFailures : public OnBackEnd {
     sample_chunks(normal, 9, {}, [&](MatrixView<const double> chunk, Position) { result += chunk(0, 0); }, {.rows = 3});
     return result;
   }
-};
-INSTANTIATE_TEST_SUITE_P(, DeviceFailures, testing::Values("emulated"),
-                         [](const auto& back_end) { return back_end.param; });
 
-TEST_P(DeviceFailures, AFailureOfAnyOneCallIsReportedAndLeaksNothing) {
-  for (const Matrix<double>& covariance :
-       {identity(2), identity(64), identity(129), matrix_of(3, 3, [](Index, Index) { return 1; })}) {
-    const double expected = whole_job(covariance);
+  static void fail_each_call(const std::function<double()>& job) {
+    const double expected = job();
     const long before = live_objects();
     int call = 1;
     for (;; ++call) {
       plant("fail any " + std::to_string(call));
       try {
         // Only a wait during clean-up, or an allocation that is tried again, may fail unreported.
-        EXPECT_EQ(whole_job(covariance), expected) << "call " << call;
+        EXPECT_EQ(job(), expected) << "call " << call;
       } catch (const Error& error) {
         EXPECT_THAT(error.what(),
                     testing::ContainsRegex("^(CUDA|cuBLAS|cuSOLVER) (failed|ran out of memory) while .+"));
@@ -54,6 +49,28 @@ TEST_P(DeviceFailures, AFailureOfAnyOneCallIsReportedAndLeaksNothing) {
     plant("");
     EXPECT_GT(call, 40);
   }
+};
+INSTANTIATE_TEST_SUITE_P(, DeviceFailures, testing::Values("emulated"),
+                         [](const auto& back_end) { return back_end.param; });
+
+TEST_P(DeviceFailures, AFailureOfAnyOneCallIsReportedAndLeaksNothing) {
+  for (const Matrix<double>& covariance :
+       {identity(2), identity(64), identity(129), matrix_of(3, 3, [](Index, Index) { return 1; })}) {
+    fail_each_call([&] { return whole_job(covariance); });
+  }
+}
+
+TEST_P(DeviceFailures, TheSameHoldsInWishartMatricesAndStudies) {
+  for (const Index p : {2, 22}) {
+    fail_each_call([&] {
+      const InverseWishart<double> wishart(30, identity(p), device());
+      return to_host(wishart.logpdf(wishart.sample(2, {})))[1];
+    });
+  }
+  fail_each_call([&] {
+    const auto parent = Parent<double>::resampling(Matrix<double>{{1, 2}, {3, 1}, {0, 5}}, device());
+    return clt_study(parent, {{1100}, 1}).sizes[0].cov_error->value;
+  });
 }
 
 TEST_P(DeviceFailures, AFullCardSaysHowMuchWasAskedForAndStaysUsable) {

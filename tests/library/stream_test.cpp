@@ -8,6 +8,7 @@
 
 #include "mvnsim/random/normals.hpp"
 #include "tests/support/back_ends.hpp"
+#include "tests/support/laws.hpp"
 #include "tests/support/user_flags.hpp"
 
 namespace mvnsim::test {
@@ -134,15 +135,6 @@ TEST_P(Normals, HaveTheBitsOfTheScalarHeaderInEveryKernel) {
   });
 }
 
-/// FNV-1a.
-template <class Real>
-std::uint64_t hash_of(const Matrix<Real>& values) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto* const bytes = reinterpret_cast<const unsigned char*>(values.data());
-  for (std::size_t i = 0; i < values.view().size() * sizeof(Real); ++i) hash = (hash ^ bytes[i]) * 0x100000001b3;
-  return hash;
-}
-
 // Users' seeds rest on these. If one changes, so has the stream.
 TEST_P(Normals, HaveTheFrozenHashesOfStreamVersion1) {
   const Position where{2027, (std::uint64_t{1} << 32) - 10000};
@@ -157,17 +149,8 @@ TEST_P(Normals, HaveTheFrozenHashesOfStreamVersion1) {
 /// √n times the Kolmogorov distance from N(0, sd²).
 template <class Real>
 double kolmogorov(const Matrix<Real>& draws, double sd) {
-  std::vector<double> sorted(draws.data(), draws.data() + draws.view().size());
-  std::sort(sorted.begin(), sorted.end());
-  const auto n = static_cast<double>(sorted.size());
-  double distance = 0;
-  double below = 0;
-  for (const double x : sorted) {
-    const double cdf = std::erfc(-x / sd / std::numbers::sqrt2) / 2;
-    distance = std::max({distance, cdf - below / n, (below + 1) / n - cdf});
-    below += 1;
-  }
-  return std::sqrt(n) * distance;
+  return test::kolmogorov(Values(draws.data(), draws.data() + draws.view().size()),
+                          [&](double x) { return std::erfc(-x / sd / std::numbers::sqrt2) / 2; });
 }
 
 TEST_P(Normals, PassAKolmogorovTestThatRejectsAThreePercentErrorOfScale) {

@@ -124,6 +124,15 @@ testing::AssertionResult same_bits(const A& first, const B& second) {
   return testing::AssertionSuccess();
 }
 
+/// FNV-1a.
+template <class Real>
+std::uint64_t hash_of(const Matrix<Real>& values) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  const auto* const bytes = reinterpret_cast<const unsigned char*>(values.data());
+  for (std::size_t i = 0; i < values.view().size() * sizeof(Real); ++i) hash = (hash ^ bytes[i]) * 0x100000001b3;
+  return hash;
+}
+
 template <class Exception>
 auto fails_with(const std::string& text) {
   return testing::ThrowsMessage<Exception>(testing::HasSubstr(text));

@@ -18,6 +18,7 @@ struct Polynomials;
 // log: -2 ln((1 + s)/(1 - s))/s of s², |s| <= 3 - 2√2, to a relative 0.01 eps.
 // sine: -sin(πt)/t of t², |t| <= ½; the sine is within 0.43 eps.
 // cosine: cos(πt) of t², within 0.02 eps.
+// exp: (exp r - 1 - r)/r² of r, |r| <= ln 2 / 2; exp r - 1 is within a relative 0.09 eps.
 template <>
 struct Polynomials<double> {
   static MVNSIM_INLINE constexpr Polynomial<double, 8> log() {
@@ -32,10 +33,16 @@ struct Polynomials<double> {
     return {{0x1.167c22aeef940p-18, -0x1.b695b5d772851p-14, 0x1.f9d2561c35bd5p-10, -0x1.a6d1efd023277p-6,
              0x1.e1f506815e272p-3, -0x1.55d3c7e3c0266p+0, 0x1.03c1f081b59a7p+2, -0x1.3bd3cc9be45dcp+2, 1.0}};
   }
+  static MVNSIM_INLINE constexpr Polynomial<double, 10> exp() {
+    return {{0x1.ae7a8705e8eb9p-26, 0x1.28a28f15e6c98p-22, 0x1.71de7e623fb0ep-19, 0x1.a019a6a385b26p-16,
+             0x1.a01a017988d74p-13, 0x1.6c16c17f2dcfap-10, 0x1.1111111118206p-7, 0x1.5555555552112p-5,
+             0x1.555555555553dp-3, 0x1.0000000000005p-1}};
+  }
 };
 
 // log: -2 ln(1 + f)/f of f, 1/√2 <= 1 + f <= √2, to a relative 0.28 eps.
 // sine and cosine: as above, within 0.07 and 0.46 eps.
+// exp: as above, within 0.12 eps.
 template <>
 struct Polynomials<float> {
   static MVNSIM_INLINE constexpr Polynomial<float, 9> log() {
@@ -47,6 +54,9 @@ struct Polynomials<float> {
   }
   static MVNSIM_INLINE constexpr Polynomial<float, 5> cosine() {
     return {{0x1.c2a53p-3F, -0x1.5502d2p+0F, 0x1.03bd9ep+2F, -0x1.3bd3bp+2F, 1.0F}};
+  }
+  static MVNSIM_INLINE constexpr Polynomial<float, 5> exp() {
+    return {{0x1.6b6534p-10F, 0x1.1228cap-7F, 0x1.555722p-5F, 0x1.5554aep-3F, 0x1.fffffep-2F}};
   }
 };
 

@@ -1,5 +1,5 @@
-// Sums of products of the columns of wide rows. The rows lie in groups of columns, as cells of one row each, so nothing
-// is transposed, and every sum is one fma chain over the rows.
+// Sums of the columns of wide rows, and of their products. The rows lie in groups of columns, as cells of one row each,
+// so nothing is transposed, and every sum is one fma chain over the rows.
 #pragma once
 
 #include "kernels/common/partial_moments.hpp"
@@ -13,14 +13,21 @@ class Gram {
  public:
   static constexpr int width = GroupLanes<double>::count;
 
-  /// `blocks` holds gram_size() values.
-  MVNSIM_INLINE Gram(int dim, double* blocks) : dim_(dim), blocks_(blocks) {}
+  /// `memory` holds gram_size() values.
+  MVNSIM_INLINE Gram(int dim, double* memory) : dim_(dim), totals_{memory}, blocks_(memory + round_up(dim, width)) {}
 
   /// Columns after the last must hold numbers, but do not matter.
-  __attribute__((noinline)) void add(const Groups<double> columns, int rows) {
+  __attribute__((noinline)) void add(const Groups<double> columns, int rows, LinePrefetcher upcoming = {}) {
+    for (int g = 0; g < columns.count; ++g) {
+      auto sum = is_empty_ ? GroupLanes<double>::real(0) : totals_[g];
+      for (int r = 0; r < rows; ++r) sum = GroupLanes<double>::add(sum, columns[g][r]);
+      totals_.set(g, sum);
+    }
+    const Index lines_per_block = ceil_div(Index{rows} * width, dim_);
     double* sums = blocks_;
     for (int left = 0; left < dim_; left += width) {
       for (int top = left; top < dim_; top += panel_outputs, sums += panel_outputs * width) {
+        for (Index line = 0; line < lines_per_block; ++line) upcoming.next_line();
         RegisterBlock<double> block;
         if (is_empty_) {
           block.clear();
@@ -39,13 +46,14 @@ class Gram {
     is_empty_ = false;
   }
 
-  /// Writes the lower triangle row by row.
-  void write(double* triangle) const {
+  /// Writes the sums as a record of moments.
+  void write(double* record) const {
+    for (int j = 0; j < dim_; ++j) record[j] = totals_.data[j];
     const double* sums = blocks_;
     for (int left = 0; left < dim_; left += width) {
       for (int i = left; i < dim_; ++i) {
         const double* const from = sums + (i - left) * width;
-        double* const to = triangle + triangle_index(i, left);
+        double* const to = record + scatter_index(dim_, i, left);
         if (i + 1 - left >= width) {
           GroupLanes<double>::store(GroupLanes<double>::load(from), to);
         } else {
@@ -58,6 +66,7 @@ class Gram {
 
  private:
   int dim_;
+  GroupCells<double> totals_;
   double* blocks_;
   bool is_empty_ = true;
 };
@@ -81,15 +90,6 @@ MVNSIM_INLINE void spread_row(const Groups<double>& columns, int cell, const T* 
   if (j == dim) return;
   GroupLanes<double>::store(GroupLanes<double>::real(0), to);
   for (; j < dim; ++j) *to++ = row[j] - origin[j];
-}
-
-/// Adds each group's first `rows` cells to its cell of `sums`.
-MVNSIM_INLINE void add_cells(const GroupCells<double>& sums, const Groups<double>& columns, int rows) {
-  for (int g = 0; g < columns.count; ++g) {
-    auto sum = sums[g];
-    for (int r = 0; r < rows; ++r) sum = GroupLanes<double>::add(sum, columns[g][r]);
-    sums.set(g, sum);
-  }
 }
 
 }  // namespace mvnsim::cpu::MVNSIM_ISA

@@ -52,6 +52,14 @@ struct Lanes {
   static MVNSIM_INLINE bool any_nan(Real a) { return !hn::AllTrue(Tag(), hn::Eq(a, a)); }
 
   static MVNSIM_INLINE Real load(const T* from) { return hn::LoadU(Tag(), from); }
+  /// For a value that is used twice, which the compiler would otherwise load once for each use.
+  static MVNSIM_INLINE Real load_once(const T* from) {
+    Real a = load(from);
+#if HWY_ARCH_X86
+    asm("" : "+v"(a.raw));
+#endif
+    return a;
+  }
   static MVNSIM_INLINE Real load_floats(const float* from) {
     return hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<float, Tag>(), from));
   }
@@ -72,12 +80,16 @@ struct Lanes {
       hn::LoadInterleaved3(d, from, c[0], c[1], c[2]);
     } else {
       static_assert(P == 4);
-      MVNSIM_UNROLL
-      for (int k = 0; k < P; ++k) {
-        c[k] = load_blocks(d, from + k % block * pitch + k / block * block, block * pitch);
-      }
-      transpose_blocks(c);
+      gather_columns(c, [=](int row) __attribute__((always_inline)) { return from + row * pitch; });
     }
+  }
+
+  /// Reads four columns of `count` rows, of which row i starts at start_of(i).
+  template <class StartOf>
+  static MVNSIM_INLINE void gather_columns(Real (&c)[4], const StartOf& start_of) {
+    MVNSIM_UNROLL
+    for (int k = 0; k < 4; ++k) c[k] = load_blocks(Tag(), start_of, k % block, k / block * block);
+    transpose_blocks(c);
   }
 
   /// The inverse of load_columns.
@@ -111,14 +123,14 @@ struct Lanes {
   // Shuffles are cheap only within 128-bit blocks, so the loads and stores themselves move whole blocks.
   static constexpr int block = 16 / sizeof(T);
 
-  template <class D>
-  static MVNSIM_INLINE hn::Vec<D> load_blocks(D d, const T* from, Index step) {
+  template <class D, class StartOf>
+  static MVNSIM_INLINE hn::Vec<D> load_blocks(D d, const StartOf& start_of, int row, int col) {
     if constexpr (hn::MaxLanes(D()) == block) {
-      return hn::LoadU(d, from);
+      return hn::LoadU(d, start_of(row) + col);
     } else {
       constexpr hn::Half<D> half;
-      constexpr Index skip = hn::MaxLanes(half) / block;
-      return hn::Combine(d, load_blocks(half, from + skip * step, step), load_blocks(half, from, step));
+      constexpr int skip = hn::MaxLanes(half);
+      return hn::Combine(d, load_blocks(half, start_of, row + skip, col), load_blocks(half, start_of, row, col));
     }
   }
 

@@ -28,14 +28,6 @@ MVNSIM_INLINE MatrixView<T> view_of(T* data, const Operand& a) {
   return {data + a.offset, a.rows, a.cols, {a.pitch, 1}};
 }
 
-/// Between a panel and the first `cols` columns of the rows from `first` on.
-template <class T, class Value>
-__attribute__((noinline)) void transfer_panel(const GroupCells<T> panel, const MatrixView<Value> matrix, int first,
-                                              int cols) {
-  transfer(panel, matrix.rows(first, smaller(first + panel_width<T>, matrix.rows())).cols(0, cols),
-           [](int e) MVNSIM_LAMBDA { return e; });
-}
-
 /// Zeroes what lies above the diagonal in a panel's columns.
 template <class T>
 MVNSIM_INLINE void clear_above(const MatrixView<T>& out, int left) {
@@ -58,7 +50,7 @@ __attribute__((noinline)) void multiply_panel(const Step& step, T* cells, const 
     for (int k = begin; k < end; ++k) panel.set(k, GroupLanes<T>::load(&b(k, left)));
   } else {
     if (step.b.lower) end = static_cast<int>(smaller(end, left + panel_width<T>));
-    transfer_panel(panel, b, left, end);
+    transfer_in_order(panel, b, left, end);
   }
   for (int i = step.out.lower ? left : 0; i < out.rows(); i += panel_outputs) {
     RegisterBlock<T> block;
@@ -126,10 +118,10 @@ void cholesky_large(const Step& step, T* cells, const GroupCells<T> panel) {
   const int p = step.out.rows;
   for (int top = 0; top < p; top += panel_width<T>) {
     const auto bottom = static_cast<int>(smaller(top + panel_width<T>, p));
-    transfer_panel(panel, view_of<const T>(cells, step.a), top, bottom);
+    transfer_in_order(panel, view_of<const T>(cells, step.a), top, bottom);
     substitute<false, T>(out, panel, 0, 0, top);
     substitute<true, T>({panel.data, panel_width<T>, bottom, {1, panel_width<T>}}, panel, 0, top, bottom);
-    transfer_panel(panel, out, top, bottom);
+    transfer_in_order(panel, out, top, bottom);
     clear_above(out, top);
   }
 }
@@ -157,7 +149,7 @@ void fill_large(const Step& step, T* cells, Position where, Part part, T* scratc
       for (int j = 0; j < out.cols; ++j) cells[out.offset + j] = unit.at(j / piece, j % piece);
     } else {
       for (int g = 0; g < unit.count; ++g)
-        transfer_panel(unit[g], view_of(cells, out), top + g * panel_width<T>, length);
+        transfer_in_order(unit[g], view_of(cells, out), top + g * panel_width<T>, length);
     }
   }
 }

@@ -53,7 +53,15 @@ MVNSIM_INLINE void transfer(const GroupCells<T>& cells, const MatrixView<Value>&
   }
 }
 
-/// The same for all the groups that `rows` reach.
+/// Between a group's first cells and the first `cols` columns of the rows from `first` on.
+template <class T, class Value>
+__attribute__((noinline)) void transfer_in_order(const GroupCells<T> cells, const MatrixView<Value> matrix, int first,
+                                                 int cols) {
+  transfer(cells, matrix.rows(first, smaller(first + group_rows<T>, matrix.rows())).cols(0, cols),
+           [](int e) MVNSIM_LAMBDA { return e; });
+}
+
+/// Through a table, for all the groups that `rows` reach.
 template <class T, class Value>
 __attribute__((noinline)) void transfer(const Groups<T> groups, const MatrixView<Value> rows, const int* table) {
   for (int g = 0; g * group_rows<T> < rows.rows(); ++g) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/vector/gram.hpp"
+#include "kernels/cpu/vector/narrow_sums.hpp"
 #include "kernels/cpu/vector/records.hpp"
 #include "kernels/cpu/vector/variates.hpp"
 
@@ -56,12 +57,25 @@ class SegmentLanes {
     const StoredRows stored = observations_.stored;
     const Operand tile{.id = 0, .rows = dim, .cols = rows, .offset = reserved_, .pitch = rows + rows % 2};
     const Index apart = tile.pitch * group_rows<double>;
-    for (int lane = 0; lane < groups.count * group_rows<double>; ++lane) {
-      const Index place = (first_ + smaller(lane, count - 1)) * segments_.rows + row;
+    using L = Lanes<double>;
+    for (int lane = 0; lane < groups.count * group_rows<double>; lane += L::count) {
+      Index places[L::count];
+      for (int i = 0; i < L::count; ++i) places[i] = (first_ + smaller(lane + i, count - 1)) * segments_.rows + row;
       double* to = &groups.at(lane, reserved_);
       for (int r = 0; r < rows; ++r, to += group_rows<double>) {
-        const double* const from = stored.row(place + r, dim);
-        for (int j = 0; j < dim; ++j) to[j * apart] = from[j] - stored.origin[j];
+        const double* from[L::count];
+        MVNSIM_UNROLL
+        for (int i = 0; i < L::count; ++i) from[i] = stored.row(places[i] + r, dim);
+        for (int j = 0; j < dim && dim < 4; ++j) {
+          for (int i = 0; i < L::count; ++i) to[j * apart + i] = from[i][j] - stored.origin[j];
+        }
+        for (int next = 0; next < dim && dim >= 4; next += 4) {
+          const Index j = smaller(next, dim - 4);
+          L::Real c[4];
+          L::gather_columns(c, [&](int i) MVNSIM_LAMBDA { return from[i] + j; });
+          MVNSIM_UNROLL
+          for (int k = 0; k < 4; ++k) L::store(L::sub(c[k], L::real(stored.origin[j + k])), to + (j + k) * apart);
+        }
       }
     }
     return tile;
@@ -101,39 +115,22 @@ inline void variates(const Law& law, const Segments& segments, MatrixView<double
   }
 }
 
-inline __attribute__((noinline)) void add_tile(const Groups<double> groups, const Operand products,
-                                               const Operand tile) {
-  using L = GroupLanes<double>;
-  for (int g = 0; g < groups.count; ++g) {
-    const GroupCells<double> cells = groups[g];
-    for (int j = 0; j < tile.rows; ++j) {
-      const GroupCells<double> row = cells.from(tile.row(j));
-      auto sum = cells[j];
-      for (int r = 0; r < tile.cols; ++r) sum = L::add(sum, row[r]);
-      cells.set(j, sum);
-    }
-    multiply_small<false, true>(cells, products, cells, tile, cells, tile);
-  }
-}
-
 inline void narrow_sums(const Observations& observations, const Segments& segments, double* records, double* scratch) {
+  constexpr int width = GroupLanes<double>::count;
   const int dim = observations.dim;
-  const Operand products{.id = 0, .rows = dim, .cols = dim, .lower = true, .offset = dim, .pitch = 2, .growth = 2};
-  const int reserved = dim + products.cells();
-  const Index size = moment_record_size(dim);
-  int table[moment_record_size(tuning::small_sample_dim)];
-  for (int i = 0; i < dim; ++i) {
-    table[i] = i;
-    for (int j = 0; j <= i; ++j) table[scatter_index(dim, i, j)] = products.row(i) + j;
-  }
-
+  const auto size = static_cast<int>(moment_record_size(dim));
   for (Index first = 0; first < segments.count; first += unit_rows) {
-    const SegmentLanes lanes(observations, segments, first, reserved, scratch);
-    for (int g = 0; g < lanes.groups.count; ++g) {
-      for (int cell = 0; cell < reserved; ++cell) lanes.groups[g].set(cell, GroupLanes<double>::real(0));
+    const SegmentLanes lanes(observations, segments, first, size, scratch);
+    const Groups<double>& groups = lanes.groups;
+    for (int g = 0; g < groups.count; ++g) NarrowSums<width>(dim, groups[g].data).clear();
+    for (int row = 0; row < segments.rows; row += lanes.tile_rows) {
+      const Operand tile = lanes.fill(row);
+      for (int g = 0; g < groups.count; ++g) {
+        NarrowSums<width>(dim, groups[g].data).add(groups[g].from(size).data, tile.pitch * width, tile.cols);
+      }
     }
-    for (int row = 0; row < segments.rows; row += lanes.tile_rows) add_tile(lanes.groups, products, lanes.fill(row));
-    transfer(lanes.groups, MatrixView<double>(records + first * size, lanes.count, size), table);
+    const MatrixView<double> rows(records + first * size, lanes.count, size);
+    for (int g = 0; g < groups.count; ++g) transfer_in_order(groups[g], rows, g * width, size);
   }
 }
 
@@ -145,9 +142,7 @@ inline void wide_sums(const Observations& observations, const Segments& segments
   const Segments::One segment = segments[which];
   const Index padded = round_up(dim, unit_rows);
   const Groups<double> columns{scratch, 2 * tuning::gram_depth * width, static_cast<int>(ceil_div(dim, width))};
-  const GroupCells<double> totals{scratch + 2 * padded * tuning::gram_depth};
-  for (int g = 0; g < columns.count; ++g) totals.set(g, GroupLanes<double>::real(0));
-  Gram gram(dim, totals.data + padded);
+  Gram gram(dim, scratch + 2 * padded * tuning::gram_depth);
 
   const StoredRows stored = observations.stored;
   for (int row = 0; row < segment.rows; row += tuning::gram_depth) {
@@ -165,11 +160,9 @@ inline void wide_sums(const Observations& observations, const Segments& segments
                                 static_cast<int>(smaller(unit_groups<double>, columns.count - g))};
       fill_tile(unit, 0, 1, rows, observations.law, counters, segments.where.seed, row);
     }
-    add_cells(totals, columns, rows);
     gram.add(columns, rows);
   }
-  for (int j = 0; j < dim; ++j) record[j] = totals.data[j];
-  gram.write(record + dim);
+  gram.write(record);
 }
 
 inline void sums(const Observations& observations, const Segments& segments, double* records, double* scratch) {

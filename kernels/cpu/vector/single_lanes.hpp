@@ -18,6 +18,10 @@ struct Lanes : OneLane<T> {
   static MVNSIM_INLINE void load_columns(T (&c)[P], const T* from, Index /*pitch*/) {
     for (int k = 0; k < P; ++k) c[k] = from[k];
   }
+  template <class StartOf>
+  static MVNSIM_INLINE void gather_columns(T (&c)[4], const StartOf& start_of) {
+    load_columns(c, start_of(0), 0);
+  }
   template <int P>
   static MVNSIM_INLINE void store_columns(T (&c)[P], T* to, Index /*pitch*/) {
     for (int k = 0; k < P; ++k) to[k] = c[k];

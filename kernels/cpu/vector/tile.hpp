@@ -130,4 +130,24 @@ class Prefetcher {
   bool active_;
 };
 
+/// The same, one line at a time and into L2, for as much memory as a view has, straight after it.
+class LinePrefetcher {
+ public:
+  LinePrefetcher() = default;
+  template <class T>
+  explicit MVNSIM_INLINE LinePrefetcher(const MatrixView<T>& view)
+      : next_(reinterpret_cast<std::uintptr_t>(view.data()) + view.size() * sizeof(T)),
+        end_(view.is_contiguous() ? next_ + view.size() * sizeof(T) : 0) {}
+
+  MVNSIM_INLINE void next_line() {
+    if (next_ >= end_) return;
+    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    next_ += cache_line;
+  }
+
+ private:
+  std::uintptr_t next_ = 0;
+  std::uintptr_t end_ = 0;
+};
+
 }  // namespace mvnsim::cpu::MVNSIM_ISA
