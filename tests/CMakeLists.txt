@@ -28,6 +28,9 @@ target_compile_options(mvnsim_tests PRIVATE -O1)
 set_source_files_properties(support/back_ends.cpp PROPERTIES COMPILE_DEFINITIONS MVNSIM_BACK_ENDS="${quoted_back_ends}")
 set_source_files_properties(support/user_flags.cpp PROPERTIES COMPILE_OPTIONS "-Ofast;-ffast-math;-ffp-contract=fast")
 
+add_executable(mvnsim_example_own_study ${PROJECT_SOURCE_DIR}/docs/examples/own_study.cpp)
+target_link_libraries(mvnsim_example_own_study PRIVATE mvnsim mvnsim_options)
+
 add_custom_target(mvnsim_modules)
 add_dependencies(mvnsim_tests mvnsim_modules)
 if(MVNSIM_HAS_CUDA)

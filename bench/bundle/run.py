@@ -130,23 +130,28 @@ def stage_sanitizer(run: Run) -> None:
 
 
 def stage_large(run: Run) -> None:
-    """More than 2^32 values in one array through each path, and more than 2^32 rows in chunks."""
+    """More than 2^32 values in one array through each path, more than 2^32 rows in chunks, and the extremes of a study."""
     values, rows = ("1e5", "3e5") if run.rehearsal else ("4.4e9", "5e9")
     one_array = run.bench(f"--quick --values {values} --dtype f32 --dims 8,40,200 --operations sample,logpdf,moments")
     run.text += run.call("large-array", one_array)
     run.text += run.call(
         "large-stream", [MVNSIM, "sample", "--device", "cuda", "--cov", "ar1:4:0.9", "-n", rows, "--seed", "1"]
     )
+    for n, replicates in (("1e5", "2"), ("10", "1e4")) if run.rehearsal else (("1e9", "20"), ("10", "1e8")):
+        study = f"clt --device cuda --cov ar1:8:0.9 --parent exponential --sizes {n} --replicates {replicates} --seed 1"
+        run.text += run.call(f"large-clt-{n}", [MVNSIM, *study.split()])
 
 
 def stage_variants(run: Run) -> None:
     """Each path at each dimension that it can take. The switch points in kernels/cuda/tuning.hpp come from this."""
     small, middle, large = [2, 4, 8, 12, 16], [24, 32, 48, 64, 96, 128, 160], [256, 512]
     paths = {"rows": small, "tiles": small + middle, "tiles-fma": small + middle, "cublas": small + middle + large}
+    jobs = [(path, "sample,logpdf", dims) for path, dims in paths.items()]
+    jobs += [("rows", "wishart,clt", [4, 8, 12, 16]), ("tiles-fma", "clt", [8]), ("cublas", "wishart,clt", [8, 12, 16])]
     rates: dict[tuple[str, str, int], dict[str, float]] = {}
-    for path, dims in paths.items():
-        command = run.bench(f"--quick --json --operations sample,logpdf --dims {','.join(map(str, dims))}")
-        output = run.call(f"variants-{path}", command, MVNSIM_CUDA_PATH=path)
+    for path, operations, dims in jobs:
+        command = run.bench(f"--quick --json --operations {operations} --dims {','.join(map(str, dims))}")
+        output = run.call(f"variants-{path}-{operations.split(',')[0]}", command, MVNSIM_CUDA_PATH=path)
         for result in json.loads(output)["results"] if output else []:
             rates.setdefault((result["operation"], result["dtype"], result["p"]), {})[path] = result[
                 "values_per_second"
@@ -171,6 +176,8 @@ def stage_ncu(run: Run) -> None:
         ("TileDraws", "sample", "f64", 64),
         ("TileForms", "logpdf", "f64", 32),
         ("TileDraws", "sample", "f32", 64),
+        ("SmallItems", "wishart", "f64", 8),
+        ("SegmentSums", "clt", "f64", 8),
     ]
     for kernel, operation, dtype, p in headlines:
         name = f"ncu-{operation}-{dtype}-{p}"

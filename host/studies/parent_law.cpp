@@ -30,22 +30,26 @@ ParentLaw student(double df) {
   const boost::math::students_t law(df);
   return {fmt::format("t:{}", df),
           {Family::student, 1 / df, std::sqrt(df - 2)},
-          Tails::of_quantiles([&](double u) { return upper_quantile(law, u / 2) * std::sqrt(1 - 2 / df); }, df)};
+          Tails::of_quantiles([&](double u) { return upper_quantile(law, u / 2) * std::sqrt(1 - 2 / df); }, df),
+          df > 4 ? std::optional(6 / (df - 4)) : std::nullopt};
 }
 
 ParentLaw pareto(double alpha) {
   const double scale = (alpha - 1) * std::sqrt(1 - 2 / alpha);
   const double offset = -std::sqrt(1 - 2 / alpha);
+  const double excess = 6 * (((alpha + 1) * alpha - 6) * alpha - 2) / (alpha * (alpha - 3) * (alpha - 4));
   return {fmt::format("pareto:{}", alpha),
           {Family::pareto, 1 / (2 * alpha), scale, offset},
-          Tails::of_quantiles([&](double u) { return scale * std::expm1(-std::log(u) / alpha) + offset; }, alpha)};
+          Tails::of_quantiles([&](double u) { return scale * std::expm1(-std::log(u) / alpha) + offset; }, alpha),
+          alpha > 4 ? std::optional(excess) : std::nullopt};
 }
 
 ParentLaw bernoulli(double q, bool float32) {
   const double sd = std::sqrt(q * (1 - q));
   return {fmt::format("bernoulli:{}", q),
           {Family::bernoulli, q, 1 / sd, -q / sd, float32 && std::min(q, 1 - q) >= least_float_probability},
-          Tails({{(1 - q) / q, q}, {q / (1 - q), 1 - q}})};
+          Tails({{(1 - q) / q, q}, {q / (1 - q), 1 - q}}),
+          1 / (q * (1 - q)) - 6};
 }
 
 ParentLaw with_parameter(const std::string& name, const std::string& parameter, bool float32) {
@@ -83,24 +87,28 @@ ParentLaw parse_parent_law(std::string_view text, bool float32) {
   }
   const auto z = [](double u) { return upper_quantile(boost::math::normal(), u); };
   if (plain == "normal") {
-    return {name, {.float32 = float32}, Tails::of_quantiles([&](double u) { return z(u / 2); })};
+    return {name, {.float32 = float32}, Tails::of_quantiles([&](double u) { return z(u / 2); }), 0};
   }
   if (plain == "uniform") {
     constexpr double half_width = std::numbers::sqrt3;
-    return {name, {Family::uniform, 0, 2 * half_width, -half_width, float32}, Tails::of_quantiles([](double u) {
-              return half_width * (1 - u);
-            })};
+    return {name,
+            {Family::uniform, 0, 2 * half_width, -half_width, float32},
+            Tails::of_quantiles([](double u) { return half_width * (1 - u); }),
+            -1.2};
   }
   if (plain == "exponential") {
-    return {name, {Family::exponential, 0, 0.5, -1, float32}, Tails::of_quantiles([](double u) {
-              return -std::log(u) - 1;
-            })};
+    return {name,
+            {Family::exponential, 0, 0.5, -1, float32},
+            Tails::of_quantiles([](double u) { return -std::log(u) - 1; }),
+            6};
   }
   if (plain == "lognormal") {
-    const double scale = 1 / std::sqrt(std::numbers::e - 1);
-    return {name, {Family::lognormal, 0, scale}, Tails::of_quantiles([&](double u) {
-              return scale * std::expm1(z(u) - 0.5);
-            })};
+    constexpr double e = std::numbers::e;
+    const double scale = 1 / std::sqrt(e - 1);
+    return {name,
+            {Family::lognormal, 0, scale},
+            Tails::of_quantiles([&](double u) { return scale * std::expm1(z(u) - 0.5); }),
+            ((e + 2) * e + 3) * e * e - 6};
   }
   throw InvalidArgument(fmt::format(
       "the parent '{}' is not one of normal, uniform, exponential, lognormal, t:DF, bernoulli:Q and pareto:ALPHA",

@@ -1,6 +1,7 @@
 // The built-in laws of a parent's variates, standardised to mean 0 and variance 1.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,7 @@ struct ParentLaw {
   std::string name;
   Law law;
   Tails tails;
+  std::optional<double> excess_kurtosis{};  ///< If it is known and finite.
 };
 
 /// `float32` asks for variates of that type, where they are fine enough. Throws InvalidArgument.

@@ -11,7 +11,7 @@ constexpr double quantile_step = 0.25;
 constexpr int quantile_count = 400;
 
 /// Values that the whole study meets fewer times than this count as unseen, and may hold this share of the variance.
-/// With these, 95% intervals that are given cover about 90% of the time or more.
+/// With these and a thousand replicates or more, 95% intervals that are given cover over 90% of the time.
 constexpr double sightings = 3;
 constexpr double unseen_share = 0.5;
 

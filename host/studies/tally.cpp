@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/runtime/eigen.hpp"
 #include "host/studies/hotelling.hpp"
 #include "host/studies/kolmogorov.hpp"
 #include "host/studies/outcomes.hpp"
@@ -29,6 +30,18 @@ Estimate share(Index hits, Index trials) {
   const double value = static_cast<double>(hits) / count;
   const double inner = std::clamp(value, 0.5 / count, 1 - 0.5 / count);
   return {value, std::sqrt(inner * (1 - inner) / count)};
+}
+
+/// ‖x̄ - μ‖² has the mean tr Σ/n, and the variance (2 tr Σ² + κ·Σ_j ‖column j of A‖⁴/n)/n². Unlike the replicates' own
+/// spread, this does not depend on their having met the tails.
+double exact_mean_error_se(const ParentModel& parent, double n, double replicates) {
+  const double unit = error_unit(parent);
+  const RowMajor covariance = as_eigen(parent.moments->covariance.view()) / unit / unit;
+  const double columns = parent.mixing.is_identity()
+                             ? static_cast<double>(parent.sources)
+                             : (as_eigen(parent.mixing.matrix.view()) / unit).colwise().squaredNorm().squaredNorm();
+  const double variance = std::max(2 * covariance.squaredNorm() + *parent.law.excess_kurtosis * columns / n, 0.0);
+  return unit * std::sqrt(variance / (4 * covariance.trace() * n * replicates));
 }
 
 }  // namespace
@@ -109,6 +122,9 @@ TallyResult Tally::result() const {
   CltSize& size = result.size;
   size.n = n_;
   size.mean_error = root_mean(errors, outcome::mean_error, 1);
+  if (parent_.model->law.excess_kurtosis) {
+    size.mean_error.se = exact_mean_error_se(*parent_.model, static_cast<double>(n_), static_cast<double>(errors.n));
+  }
   if (n_ > 1) size.cov_error = root_mean(errors, outcome::cov_error, 2);
   size.coverage = share(counts_of(coverage)[0], errors.n);
   add_tests(size, errors.n);

@@ -47,29 +47,43 @@ struct Statistic {
   TileFunction compute = {};  ///< From rows of x̄ followed by S, p + p² values, to rows of `count`.
 };
 
-namespace detail {
+#ifdef __CUDACC__
+inline namespace with_kernel {
+#endif
 
 template <class Functor>
 struct OfMeanAndCovariance {
   Functor functor;
   Index dim;
 
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
   MVNSIM_INLINE void operator()(VectorView<const double> in, VectorView<double> out) const {
-    functor(in.slice(0, dim), MatrixView<const double>(in.data() + dim, dim, dim), out);
+    const MatrixView<const double> covariance(in.data() + dim, dim, dim);
+#ifdef __CUDA_ARCH__
+    on_card(in.slice(0, dim), covariance, out);
+#else
+    functor(in.slice(0, dim), covariance, out);
+#endif
   }
-};
 
-}  // namespace detail
+#ifdef __CUDACC__
+  /// It makes a functor that the card cannot run an error, and not an empty kernel.
+  __device__ void on_card(VectorView<const double> mean, MatrixView<const double> covariance,
+                          VectorView<double> out) const {
+    functor(mean, covariance, out);
+  }
+#endif
+};
 
 /// From functor(VectorView<const double> mean, MatrixView<const double> covariance, VectorView<double> out), through
 /// by_row().
 template <class Functor>
 Statistic make_statistic(Index dim, Index count, Functor functor) {
-  return {count, by_row(detail::OfMeanAndCovariance<Functor>{functor, dim})};
+  return {count, by_row(OfMeanAndCovariance<Functor>{functor, dim})};
 }
+
+#ifdef __CUDACC__
+}  // namespace with_kernel
+#endif
 
 struct Expectation {
   std::vector<Estimate> values;  ///< Over the replicates that did not fail.

@@ -57,7 +57,7 @@ MVNSIM_INLINE Line parent_line(std::uint64_t seed, std::uint64_t replicate, int 
 /// Observations that were made in memory. Every segment has a place for Segments::rows of them.
 struct StoredRows {
   const double* table = nullptr;   ///< Contiguous rows.
-  const double* origin = nullptr;  ///< One row, which is subtracted from each.
+  const double* origin = nullptr;  ///< One row, which is subtracted from each. A card also takes none.
   const double* picks = nullptr;   ///< If set, the whole part of each of these is the observation's row of the table.
   Index last_row = 0;              ///< Of the table, for a pick that was rounded up.
 

@@ -93,9 +93,8 @@ class Batched final : public OnCard<Real> {
     const CurrentCard current = card.select();
     const Index size = Index{tile_items_} * this->cells_;
     const auto memory = card.scratch<Real>(size, stream);
-    if (run.items < tile_items_) {
-      check(cudaMemsetAsync(memory.get(), 0, size * sizeof(Real), native(stream)), "clearing a workspace");
-    }
+    // The libraries also read the unused items, and may read the padding.
+    check(cudaMemsetAsync(memory.get(), 0, size * sizeof(Real), native(stream)), "clearing a workspace");
     const ItemTile<Real> whole{memory.get(), this->cells_, tile_items_};
     for (Index first = 0; first < run.items; first += tile_items_) {
       const ItemTile<Real> used{whole.data, whole.cells, static_cast<int>(smaller(tile_items_, run.items - first))};
@@ -160,6 +159,8 @@ class Batched final : public OnCard<Real> {
                                     step.out.pitch, info.get(), tile.count),
             "factoring a batch of matrices");
       launch_map(card, MarkUnfactored{pointers.get(), info.get(), tile.count}, stream);
+    } else {
+      throw Error("a program in float32 cannot have a Cholesky step");
     }
   }
 

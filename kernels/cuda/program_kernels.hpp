@@ -73,6 +73,15 @@ struct SmallItems {
     records.visit(first, count, table.size, [&](const auto rows) MVNSIM_LAMBDA {
       // The lanes go through memory in order: down a column, or along the records.
       const bool by_column = rows.strides().row == 1;
+      if (!by_column && table.size >= warp_size) {
+        for (int e = lane_index(); e < table.size; e += warp_size) {
+          Real* const cell = shared + table.cells[e] * pitch;
+          auto* value = &rows(0, e);
+          MVNSIM_UNROLL_BY_8
+          for (int item = 0; item < count; ++item, value += rows.strides().row) exchange(*value, cell[item]);
+        }
+        return;
+      }
       const int inner_size = by_column ? count : table.size;
       const int outer_size = by_column ? table.size : count;
       const int inner_step = warp_size % inner_size;

@@ -29,16 +29,38 @@ MVNSIM_DEVICE void mma_by_shuffles(double (&c)[4], const double (&a)[4], const d
   }
 }
 
+/// Where observations come from. A kernel for one known source, on the tensor cores, has no branches to choose among
+/// them, and that saves a quarter of its instructions.
+struct AnySource {
+  static constexpr bool is_known = false;
+  static MVNSIM_INLINE bool is_stored(const Observations& observations) { return observations.stored.table != nullptr; }
+  static MVNSIM_INLINE Law law(const Observations& observations) { return observations.law; }
+};
+
+template <Family Known, bool Float32>
+struct KnownLaw {
+  static constexpr bool is_known = true;
+  static MVNSIM_INLINE bool is_stored(const Observations& /*observations*/) { return false; }
+  static MVNSIM_INLINE Law law(const Observations& given) {
+    return {Known, given.law.parameter, given.law.scale, given.law.offset, Float32};
+  }
+};
+
+struct KnownStored : AnySource {
+  static constexpr bool is_known = true;
+  static MVNSIM_INLINE bool is_stored(const Observations& /*observations*/) { return true; }
+};
+
 /// A task is two strips of `Blocks` blocks of 8 columns. With two blocks there is only one strip, which holds as many
 /// segments side by side as fit. Four blocks serve any width, and make a strip again for each of its partners.
-template <int Blocks>
+template <int Blocks, class Source>
 struct SegmentSums {
   static constexpr int max_threads = tuning::sums_threads;
   static constexpr int width = Blocks * block_edge;
   static constexpr bool folds = Blocks == 2;
   static constexpr int step_rows = 16;
-  /// A thread parks its variates in shared memory, so that one copy of the generator serves all blocks.
-  static constexpr int shared_values = (folds ? 1 : 2) * Blocks * 4 * max_threads;
+  /// With four blocks a thread parks its variates in shared memory, so that one copy of the generator serves them all.
+  static constexpr int shared_values = folds ? 0 : 2 * Blocks * 4 * max_threads;
 
   Observations observations;
   Segments segments;
@@ -68,27 +90,34 @@ struct SegmentSums {
   /// Zero for observations that do not exist.
   MVNSIM_DEVICE void observe(double (&x)[4], const Place& place, const Segments::One& segment, int row) const {
     const int rows = place.exists ? segment.rows - row : 0;
-    const StoredRows& stored = observations.stored;
-    if (stored.table == nullptr) {
-      parent_line(segments.where.seed, segment.replicate, place.col)
-          .four(x, observations.law, (segment.first_row + row) >> 2);
-    }
-    MVNSIM_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      if (k >= rows) {
+    if (Source::is_stored(observations)) {
+      const StoredRows& stored = observations.stored;
+      const Index first = place.segment * segments.rows + row;
+      const double origin = rows > 0 && stored.origin != nullptr ? stored.origin[place.col] : 0;
+      const double* const in_order = stored.table + first * observations.dim + place.col;
+      MVNSIM_UNROLL
+      for (int k = 0; k < 4; ++k) {
         x[k] = 0;
-      } else if (stored.table != nullptr) {
-        x[k] =
-            stored.row(place.segment * segments.rows + row + k, observations.dim)[place.col] - stored.origin[place.col];
+        if (k >= rows) continue;
+        x[k] = (stored.picks == nullptr ? in_order[k * observations.dim]
+                                        : stored.row(first + k, observations.dim)[place.col]) -
+               origin;
       }
+      return;
     }
+    parent_line(segments.where.seed, segment.replicate, place.col)
+        .four(x, Source::law(observations), (segment.first_row + row) >> 2);
+    if (rows >= 4) return;
+    MVNSIM_UNROLL
+    for (int k = 0; k < 4; ++k) x[k] = k < rows ? x[k] : 0;
   }
 
   MVNSIM_DEVICE void run_task(Index first_segment, int top, int left) const {
-    double* const parked = shared_memory<double>() + thread_index();
-    const auto variate = [&](int block, int k)
-                             MVNSIM_LAMBDA -> double& { return parked[(4 * block + k) * max_threads]; };
-    const bool diagonal = top == left;
+    double held[2][4] = {};
+    const auto variate = [&](int block, int k) -> double& {
+      return folds ? held[block][k] : shared_memory<double>()[(4 * block + k) * max_threads + thread_index()];
+    };
+    const bool diagonal = folds || top == left;
     const int left_block = diagonal ? 0 : Blocks;
     const Place low = place_of(first_segment, quad_index());
     const Place high = place_of(first_segment, quad_index() + block_edge);
@@ -98,17 +127,18 @@ struct SegmentSums {
     double sums[Blocks] = {};
     double products[Blocks / 2][Blocks][4] = {};
     for (int row = 4 * index_in_quad(); row - 4 * index_in_quad() < segments.rows; row += step_rows) {
-      MVNSIM_ROLLED
-      for (int block = 0; block < left_block + Blocks; ++block) {
-        const int column = (block < Blocks ? top : left) * width + block % Blocks * block_edge + quad_index();
-        double x[4] = {};
-        if (folds) {
-          observe(x, block == 0 ? low : high, block == 0 ? low_segment : high_segment, row);
-        } else if (column - quad_index() < observations.dim) {
-          observe(x, place_of(first_segment, column), low_segment, row);
+      if constexpr (folds) {
+        observe(held[0], low, low_segment, row);
+        observe(held[1], high, high_segment, row);
+      } else {
+        MVNSIM_ROLLED
+        for (int block = 0; block < left_block + Blocks; ++block) {
+          const int column = (block < Blocks ? top : left) * width + block % Blocks * block_edge;
+          double x[4] = {};
+          if (column < observations.dim) observe(x, place_of(first_segment, column + quad_index()), low_segment, row);
+          MVNSIM_UNROLL
+          for (int k = 0; k < 4; ++k) variate(block, k) = x[k];
         }
-        MVNSIM_UNROLL
-        for (int k = 0; k < 4; ++k) variate(block, k) = x[k];
       }
       MVNSIM_UNROLL
       for (int step = 0; step < Blocks; ++step) {
@@ -122,7 +152,7 @@ struct SegmentSums {
         for (int c = 0; c < Blocks; ++c) {
           if (diagonal && c > 2 * m + 1) continue;
           const double b[2] = {variate(left_block + c, k), variate(left_block + c, k + 1)};
-          if (tensor_cores) {
+          if (Source::is_known || tensor_cores) {
             mma_16x8x8(products[m][c], a, b);
           } else {
             mma_by_shuffles(products[m][c], a, b);

@@ -1,5 +1,6 @@
 #include "kernels/cuda/samples.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "kernels/cuda/sample_kernels.hpp"
@@ -30,13 +31,41 @@ struct Histogram {
   }
 };
 
-template <class Kernel>
-void launch_sums(const Card& card, const Kernel& kernel, Stream stream) {
-  launch(card, kernel,
-         {ceil_div(kernel.tasks(), Kernel::max_threads / warp_size), Kernel::max_threads,
-          Kernel::shared_values * Index{sizeof(double)}},
-         stream);
-}
+struct SumsCall {
+  const Card& card;
+  Observations observations;
+  Segments segments;
+  double* records;
+  bool tensor_cores;
+  Stream stream;
+
+  template <int Blocks, class Source>
+  void launch_as() const {
+    using Kernel = SegmentSums<Blocks, Source>;
+    const Kernel kernel{observations, segments, records, tensor_cores};
+    launch(card, kernel,
+           {ceil_div(kernel.tasks(), Kernel::max_threads / warp_size), Kernel::max_threads,
+            Kernel::shared_values * Index{sizeof(double)}},
+           stream);
+  }
+
+  template <bool Float32, Family... Families>
+  void launch_for_law() const {
+    ((observations.law.family == Families ? launch_as<2, KnownLaw<Families, Float32>>() : void()), ...);
+  }
+
+  void run() const {
+    const bool stored = AnySource::is_stored(observations);
+    if (observations.dim > 2 * block_edge)
+      return stored && tensor_cores ? launch_as<4, KnownStored>() : launch_as<4, AnySource>();
+    if (!tensor_cores) return launch_as<2, AnySource>();
+    if (stored) return launch_as<2, KnownStored>();
+    if (observations.law.float32)
+      return launch_for_law<true, Family::normal, Family::uniform, Family::exponential, Family::bernoulli>();
+    launch_for_law<false, Family::normal, Family::uniform, Family::exponential, Family::bernoulli, Family::lognormal,
+                   Family::pareto, Family::student>();
+  }
+};
 
 }  // namespace
 
@@ -46,10 +75,19 @@ void variates(const Card& card, const Law& law, const Segments& segments, Matrix
 
 void sums(const Card& card, const Observations& observations, const Segments& segments, double* records,
           bool tensor_cores, Stream stream) {
-  if (observations.dim <= SegmentSums<2>::width) {
-    launch_sums(card, SegmentSums<2>{observations, segments, records, tensor_cores}, stream);
-  } else {
-    launch_sums(card, SegmentSums<4>{observations, segments, records, tensor_cores}, stream);
+  const int dim = observations.dim;
+  if (dim <= tuning::sums_generated_max_dim || AnySource::is_stored(observations)) {
+    return SumsCall{card, observations, segments, records, tensor_cores, stream}.run();
+  }
+  const Index fitting =
+      card.multiprocessors() * tuning::batch_bytes_per_sm / (segments.rows * dim * Index{sizeof(double)});
+  const Index step = std::clamp<Index>(fitting, 1, segments.count);
+  const auto tile = card.scratch<double>(step * segments.rows * dim, stream);
+  for (Index first = 0; first < segments.count; first += step) {
+    const Segments some = segments.slice(first, std::min(first + step, segments.count));
+    variates(card, observations.law, some, {tile.get(), some.count * some.rows, dim}, stream);
+    SumsCall{card, {dim, {}, {tile.get()}}, some, records + first * moment_record_size(dim), tensor_cores, stream}
+        .run();
   }
 }
 

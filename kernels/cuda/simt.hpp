@@ -31,6 +31,7 @@ inline constexpr int packet_width = 16 / sizeof(T);
 #elif defined(__CUDACC__)
 
 #define MVNSIM_DEVICE __device__ __forceinline__
+#define MVNSIM_UNROLL_BY_8 _Pragma("unroll 8")
 
 namespace mvnsim::cuda {
 

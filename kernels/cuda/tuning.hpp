@@ -47,6 +47,9 @@ inline constexpr Index max_batch_items = 32768;
 inline constexpr Index batch_rows_per_warp = 8;
 
 inline constexpr int sums_threads = 128;
+/// The sums make each variate once for every 32 columns, at about 100 instructions. Beyond this, a tile of them goes
+/// through memory instead.
+inline constexpr int sums_generated_max_dim = 64;
 /// A block of the histogram kernel counts at least this many rows, which pays for clearing and adding its bins.
 inline constexpr Index histogram_block_rows = 8192;
 

@@ -60,6 +60,25 @@ def test_fast_math_does_not_change_the_stream_in_a_users_kernel(build):
     assert arithmetic("--use_fast_math") == plain
 
 
+def test_under_nvcc_a_users_functors_become_kernels_or_errors(build, tmp_path):
+    if not (build / "libmvnsim_cuda.so").exists() or not shutil.which("nvcc"):
+        pytest.skip("this build found no CUDA toolkit")
+    source = ROOT / "docs/examples/own_study.cpp"
+    (tmp_path / "host_only.cu").write_text(source.read_text().replace("MVNSIM_INLINE ", ""))
+    command = ["nvcc", "-std=c++20", "-ptx", "-x", "cu", "-I", ROOT / "include", "-o", "-"]
+
+    kernels = output_of(*command, source).split(".entry")[1:]
+    refused = subprocess.run([*command, tmp_path / "host_only.cu"], capture_output=True, text=True, check=False)
+
+    assert ["st.global.f64" in kernel for kernel in kernels] == [True, True]
+    assert refused.returncode != 0
+    assert re.search("error.*LargestRoot", refused.stderr)
+
+
+def test_the_example_of_a_users_own_study_prints_what_the_manual_says(build):
+    assert output_of(build / "mvnsim_example_own_study") in (ROOT / "docs/library.md").read_text()
+
+
 def test_the_readmes_program_runs_against_the_installed_package(build, tmp_path):
     output_of("cmake", "--install", build, "--prefix", tmp_path / "elsewhere")
     prefix = (tmp_path / "elsewhere").rename(tmp_path / "prefix")

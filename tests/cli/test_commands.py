@@ -161,6 +161,21 @@ def test_bench_checks_all_that_it_times(anywhere):
         assert result["fraction_of_limit"] > 0
 
 
+def test_bench_checks_its_matrices_and_studies(anywhere):
+    line = "bench --quick --values 5e3 --dims 3,20 --operations wishart,wishart_logpdf,clt"
+
+    results = anywhere.json(f"{line} --parents t:5,normal,data --sizes 50")["results"]
+
+    assert [r.get("parent", r["operation"]) for r in results] == [
+        "wishart",
+        "wishart_logpdf",
+        "t:5",
+        "normal",
+        "data",
+    ] * 4
+    assert all(r["checked"] and r["values_per_second"] > 0 for r in results)
+
+
 def test_info_names_the_version_and_each_device(anywhere):
     report = anywhere.json("info")
 

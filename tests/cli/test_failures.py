@@ -145,14 +145,23 @@ def test_a_terminal_gets_a_progress_bar(cpu):
 
 
 @pytest.mark.usefixtures("unsanitized")
-@pytest.mark.parametrize("line", ["-n 1e9", "-n 1e8 -o null.npy"])
-def test_memory_does_not_grow_with_the_number_of_draws(cpu, tmp_path, line):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sample -n 1e9 --cov",
+        "sample -n 1e8 -o null.npy --cov",
+        "wishart --df 9 -n 1e7 -o null.npy --scale",
+        "clt --parent uniform --sizes 2e8 --replicates 2 --cov",
+        "clt --parent uniform --sizes 2 --replicates 2e7 --cov",
+    ],
+)
+def test_memory_does_not_grow_with_the_size_of_the_job(cpu, tmp_path, line):
     (tmp_path / "null.npy").symlink_to("/dev/null")
 
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (200_000_000, 200_000_000))
 
-    assert cpu.json(f"sample --cov ar1:8:0.9 --threads 2 {line}", preexec_fn=limit_memory)["rank"] == 8
+    assert cpu.json(f"{line} ar1:8:0.9 --threads 2", preexec_fn=limit_memory)["rank"] == 8
 
 
 def fault(description):
@@ -166,12 +175,20 @@ def fault(description):
         ("sample --cov ar1:5:0.5 -n 1000 --dtype f32", 1000 * 5 * 4, "value 1 of the stream's row 0"),
         ("sample --cov ar1:5:0.5 -n 1000", 5 * 5 * 8, "the factored covariance"),
         ("logpdf --cov ar1:2:0.5 data.csv", 7 * 8, "the log-density of point 1"),
+        ("wishart --scale ar1:3:0.5 --df 5 -n 11 --seed 1", 11 * 9 * 8, "entry (1, 1) of the stream's matrix 0"),
+        ("wishart --scale ar1:3:0.5 --df 9 -n 11 --seed 1 --inverse", 11 * 9 * 8, "of the stream's matrix 0"),
+        ("wishart --scale identity:1 --df 5 --logpdf variances.csv", 7 * 8, "the log-density of matrix 1"),
+        ("statistics --cov ar1:3:0.5 --size 9 --replicates 11 --seed 1", 7 * 3 * 8, "a mean of replicate 1"),
+        ("clt --cov ar1:3:0.5 --parent t:5 --sizes 9 --replicates 11 --seed 1", 11 * 6 * 8, "mean of replicate 1"),
     ],
 )
 def test_a_wrong_value_from_the_device_exits_with_3(emulated, tmp_path, precious, line, copy_bytes, message):
     (tmp_path / "data.csv").write_text("1,2\n" * 7)
+    (tmp_path / "variances.csv").write_text("3\n" * 7)
 
-    error = emulated.error(f"{line} -o {precious}", status=3, environment=fault(f"wrong {copy_bytes}"))
+    output = precious.replace(".npy", ".csv") if line.startswith("clt") else precious
+
+    error = emulated.error(f"{line} -o {output}", status=3, environment=fault(f"wrong {copy_bytes}"))
 
     assert "the CPU check failed" in error
     assert message in error

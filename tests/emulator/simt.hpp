@@ -9,6 +9,7 @@
 #include "tests/emulator/scheduler.hpp"
 
 #define MVNSIM_DEVICE inline
+#define MVNSIM_UNROLL_BY_8
 
 namespace mvnsim::cuda {
 

@@ -88,13 +88,13 @@ TEST_P(Clt, TheErrorsHaveTheirExactValues) {
 }
 
 TEST_P(Clt, StandardErrorsMatchTheSpreadOverSeeds) {
-  const Index seeds = GetParam() == "emulated" ? 25 : 150;
+  const Index seeds = GetParam() == "emulated" ? 25 : is_slow() ? 50 : 150;
   const Parent<double> parent(example<double>(2), "exponential");
   std::vector<Values> values(7);
   std::vector<Values> errors(7);
   for (Index seed = 0; seed < seeds; ++seed) {
     const CltStudy study = clt_study(
-        parent, {{3, 6, 16}, is_slow() ? 1500 : 20000, static_cast<std::uint64_t>(seed), 0.05, {parent.shift_by(0.7)}});
+        parent, {{3, 6, 11}, is_slow() ? 6000 : 20000, static_cast<std::uint64_t>(seed), 0.05, {parent.shift_by(0.7)}});
     const CltSize& size = study.sizes[2];
     const std::optional<Estimate> all[]{size.mean_error,        size.cov_error,         size.coverage,
                                         size.hotelling_size,    size.power[0].rejected, study.rates.mean_error,
@@ -111,6 +111,21 @@ TEST_P(Clt, StandardErrorsMatchTheSpreadOverSeeds) {
   }
 }
 
+TEST_P(Clt, TheExactStandardErrorOfTheMeanErrorIsTheReplicatesSpread) {
+  const Index count = is_slow() ? 30000 : 300000;
+  for (const char* law : {"normal", "uniform", "exponential", "t:12", "pareto:25", "bernoulli:0.1"}) {
+    const Parent<double> parent({zeros(2), Matrix<double>{{40, 20}, {20, 100}}, device()}, law);
+    const Matrix<double> means = to_host(sample_statistics(parent, 2, count, {58}).means);
+    const Values squares =
+        sample_of(count, [&](Index i) { return std::pow(means(i, 0), 2) + std::pow(means(i, 1), 2); });
+
+    const double sd = at_size(parent, 2, 1).mean_error.se * 2 * std::sqrt(70);
+
+    EXPECT_LT(z_score(sample_of(count, [&](Index i) { return std::pow(squares[i] - 70, 2); }), sd * sd), z_limit)
+        << law;
+  }
+}
+
 TEST_P(Clt, HeavyTailsGetNoMisleadingStandardError) {
   const auto study = [&](const char* law) { return clt_study(standard(2, law), {{10, 20, 40}, 2000, 53}); };
   const CltStudy lognormal = study("lognormal");
@@ -119,7 +134,7 @@ TEST_P(Clt, HeavyTailsGetNoMisleadingStandardError) {
   EXPECT_TRUE(std::isnan(lognormal.sizes[2].cov_error->se));
   EXPECT_GT(lognormal.sizes[2].mean_error.se, 0);
   EXPECT_TRUE(std::isnan(study("t:8").sizes[2].cov_error->se));
-  EXPECT_TRUE(std::isnan(study("bernoulli:1e-6").sizes[2].mean_error.se));
+  EXPECT_TRUE(std::isnan(study("bernoulli:1e-6").sizes[2].cov_error->se));
   EXPECT_TRUE(std::isnan(student.sizes[2].mean_error.se));
   EXPECT_GT(student.sizes[2].coverage.se, 0);
   EXPECT_FALSE(student.has_fourth_moments);

@@ -62,6 +62,16 @@ TEST_P(CudaPaths, MoreMatricesThanATileHoldsComeOutTheSameInAnyPlace) {
   EXPECT_TRUE(same_bits(wishart.logpdf(draws.rows(77, count)), wishart.logpdf(draws).view().slice(77, count)));
 }
 
+TEST_P(CudaPaths, TheBatchedCholeskyCopesWithALargeIllConditionedMatrix) {
+  const Index p = 200;
+  const Matrix<double> matrix =
+      matrix_of(1, p * p, [&](Index, Index e) { return std::pow(1 - 1e-7, std::abs(e / p - e % p)); });
+  const Wishart<double> wishart(300, identity(p), device());
+  const double expected = wishart.on(Device::cpu()).logpdf(matrix)[0];
+
+  EXPECT_NEAR(to_host(wishart.logpdf(to_device(matrix, device())))[0], expected, 1e-8 * std::abs(expected));
+}
+
 TEST_P(CudaPaths, TheTensorCoresPassedTheirCheck) {
   EXPECT_THAT(device().info().details, testing::Not(testing::HasSubstr("tensor cores off")));
 }

@@ -139,7 +139,7 @@ TEST_P(Parents, HaveFrozenVariates) {
     }
   });
 
-  EXPECT_EQ(hash_of(all), 4U);
+  EXPECT_EQ(hash_of(all), 0x6b3a896326eefb0aU);
 }
 
 TEST_P(Parents, ASampleStartsEveryLargerAndWiderOne) {

@@ -20,7 +20,7 @@ const Matrix<double> scale3{{2, 0.3, -0.8}, {0.3, 1, 0.1}, {-0.8, 0.1, 4}};
 constexpr Index matrix_dimensions[]{1, 2, 3, 4, 7, 12, 19, 20, 28, 80, 81, 131};
 
 auto chi_squared(double df) {
-  return [law = boost::math::chi_squared(df)](double x) { return cdf(law, x); };
+  return [law = boost::math::chi_squared(df)](double x) { return x > 0 ? cdf(law, x) : 0; };
 }
 
 template <class Real>
@@ -71,9 +71,12 @@ TEST_P(WishartDraws, DoNotDependOnThreadsOrVectorWidth) {
 TEST_P(WishartDraws, HaveFrozenFactors) {
   const Position where{2027, (std::uint64_t{1} << 32) - 1000};
 
-  EXPECT_EQ(hash_of(to_host(Wishart<double>(5.5, identity(6), device()).sample_factors(2000, where))), 1U);
-  EXPECT_EQ(hash_of(to_host(Wishart<float>(5.5, identity(6), device()).sample_factors(2000, where))), 2U);
-  EXPECT_EQ(hash_of(to_host(InverseWishart<double>(7, identity(6), device()).sample_factors(2000, where))), 3U);
+  EXPECT_EQ(hash_of(to_host(Wishart<double>(5.5, identity(6), device()).sample_factors(2000, where))),
+            0xd5da0def5ea682e2U);
+  EXPECT_EQ(hash_of(to_host(Wishart<float>(5.5, identity(6), device()).sample_factors(2000, where))),
+            0x5c02844f5728fa0cU);
+  EXPECT_EQ(hash_of(to_host(InverseWishart<double>(7, identity(6), device()).sample_factors(2000, where))),
+            0x56d3f6f710468956U);
 }
 
 TEST_P(WishartDraws, HaveTheirMeansAndVariances) {
@@ -202,7 +205,8 @@ TEST_P(WishartDraws, AWholeDfBelowTheDimensionIsTheRank) {
     const Matrix<double> draws = to_host(wishart.sample(9, {17}));
 
     EXPECT_EQ(wishart.rank(), 2);
-    for (Index i = 0; i < 9; ++i) EXPECT_EQ(matrix_in(draws, i).fullPivLu().setThreshold(1e-12).rank(), 2);
+    for (Index i = 0; i < 9; ++i)
+      EXPECT_EQ(Eigen::FullPivLU<Eigen::MatrixXd>(matrix_in(draws, i)).setThreshold(1e-12).rank(), 2);
     EXPECT_THAT([&] { return wishart.logpdf(wishart.sample(1, {})); },
                 fails_with<InvalidArgument>("has a density only if df is above"));
   }
