@@ -130,7 +130,7 @@ def stage_sanitizer(run: Run) -> None:
 
 
 def stage_large(run: Run) -> None:
-    """More than 2^32 values in one array through each path, more than 2^32 rows in chunks, and the extremes of a study."""
+    """Over 2^32 values in one array through each path, over 2^32 rows in chunks, and the extremes of a study."""
     values, rows = ("1e5", "3e5") if run.rehearsal else ("4.4e9", "5e9")
     one_array = run.bench(f"--quick --values {values} --dtype f32 --dims 8,40,200 --operations sample,logpdf,moments")
     run.text += run.call("large-array", one_array)

@@ -1,7 +1,7 @@
 """Wishart matrices and CLT studies as an expert would write them in each Python library.
 
-They have mvnsim's own shortcuts: Bartlett's decomposition, and a factor that is applied once for each sample and not for
-each observation. On the CPU they work in pieces that stay in cache.
+They have mvnsim's own shortcuts: Bartlett's decomposition, and a factor that is applied once for each sample and not
+for each observation. On the CPU they work in pieces that stay in cache.
 """
 
 import importlib
@@ -124,7 +124,7 @@ def unscaled_variates(source: Source, parent: str, shape: Shape) -> tuple[Any, f
 
 
 class MatrixCase:
-    """The scale, or covariance, has variances 2 and covariances 1. `text` is OPERATION:DTYPE:P, and for a study :N:PARENT."""
+    """The matrix has variances 2 and covariances 1. `text` is OPERATION:DTYPE:P, and for a study also :N:PARENT."""
 
     def __init__(self, peer: Any, text: str) -> None:
         self.peer = peer

@@ -180,7 +180,8 @@ def test_a_study_file_finds_its_files_beside_it_and_its_text_stays_text(cpu, tmp
     folder.mkdir()
     np.savetxt(folder / "=a,b.csv", SCALE, delimiter=",")
     np.savetxt(folder / "table.csv", np.random.default_rng(1).random((30, 4)), delimiter=",")
-    text = 'Cov = "=a,b.csv"\r\nParent = ["Normal", "data:table.csv"]\r\ncolumns = "2-4"\r\nN = 10\r\nshift = [[1, 0, 0]]\r\n'
+    text = 'Cov = "=a,b.csv"\r\nParent = ["Normal", "data:table.csv"]\r\ncolumns = "2-4"\r\n'
+    text += "N = 10\r\nshift = [[1, 0, 0]]\r\n"
     (folder / "s.toml").write_text("\ufeff" + text)
 
     cpu.run("study far/s.toml --replicates 10 -o out.csv")
