@@ -24,6 +24,7 @@ target_sources(mvnsim PRIVATE
   studies/replicates.cpp
   studies/sample_program.cpp
   studies/statistics.cpp
+  studies/table_sources.cpp
   studies/tails.cpp
   studies/tally.cpp)
 

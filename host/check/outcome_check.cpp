@@ -17,7 +17,7 @@ constexpr std::array names{"the error of the mean", "the error of the covariance
 
 }  // namespace
 
-OutcomeCheck::OutcomeCheck(const ParentOnDevice& parent, Index n, const std::vector<std::vector<double>>& shifts)
+OutcomeCheck::OutcomeCheck(const ParentOnDevice& parent, Index n, const std::vector<Shift>& shifts)
     : device_(parent.device), on_cpu_(parent.model, Device::cpu()), ours_(on_cpu_, n, shifts), n_(n) {}
 
 // Both sides have the same variates, and differ only in the order of their sums. The outcomes are on the scale of 1.

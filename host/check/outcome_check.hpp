@@ -8,7 +8,7 @@ namespace mvnsim {
 class OutcomeCheck {
  public:
   /// The arguments are those of the card's Outcomes.
-  OutcomeCheck(const ParentOnDevice& parent, Index n, const std::vector<std::vector<double>>& shifts);
+  OutcomeCheck(const ParentOnDevice& parent, Index n, const std::vector<Shift>& shifts);
 
   /// Recomputes some rows at the start of `theirs`, or at its end. Returns how many, or throws CheckFailed.
   [[nodiscard]] Index check(MatrixView<const double> theirs, Position where, bool at_end) const;

@@ -24,7 +24,7 @@ void run(const Options& options) {
   Progress progress;
   wanted.progress = [&](double done) { progress.show(done); };
   const CltStudy study = clt_study(source.parent, wanted);
-  note_gaps(study, wanted.replicates, source.parent.moments().rank(), source.label);
+  note_gaps(study, source.parent.moments().rank(), source.label);
 
   Report report;
   source.describe(report);
@@ -33,7 +33,11 @@ void run(const Options& options) {
   for (const CltSize& size : study.sizes) {
     Report entry = to_report(size);
     records.push_back(entry);
-    records.back().update({{"replicates", wanted.replicates}, {"seed", wanted.seed}});
+    records.back().update({{"parent", source.label},
+                           {"p", source.parent.dim()},
+                           {"replicates", wanted.replicates},
+                           {"alpha", wanted.alpha},
+                           {"seed", wanted.seed}});
     entry["histograms"] = {{"distance", histogram_report(size.distances)},
                            {"marginal", histogram_report(size.marginals)}};
     report["sizes"].push_back(entry);

@@ -62,7 +62,7 @@ Report to_report(const CltSize& size) {
           {"ks_noise_floor", size.ks_noise_floor}};
 }
 
-void note_gaps(const CltStudy& study, Index replicates, Index rank, const std::string& label) {
+void note_gaps(const CltStudy& study, Index rank, const std::string& label) {
   static std::set<std::string> said;
   const auto say = [&](const std::string& text) {
     if (said.insert(text).second) note(text);
@@ -73,8 +73,8 @@ void note_gaps(const CltStudy& study, Index replicates, Index rank, const std::s
   for (const CltSize& size : study.sizes) {
     const auto unless_reliable = [&](const char* name, const std::optional<Estimate>& estimate) {
       if (!estimate || !std::isnan(estimate->se)) return;
-      say(fmt::format("{}: where {} has no standard error, the tails are too heavy for {} replicates to give one",
-                      label, name, replicates));
+      say(fmt::format("{}: where {} has no standard error, the replicates are too few for its tails to give one", label,
+                      name));
     };
     unless_reliable("mean_error", size.mean_error);
     unless_reliable("cov_error", size.cov_error);

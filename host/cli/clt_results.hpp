@@ -15,7 +15,7 @@ Report to_report(const std::optional<Estimate>& estimate);
 Report to_report(const CltSize& size);
 
 /// Says, once for each kind, why a number is missing or rests on fewer replicates.
-void note_gaps(const CltStudy& study, Index replicates, Index rank, const std::string& label);
+void note_gaps(const CltStudy& study, Index rank, const std::string& label);
 
 /// The file of -o, which is opened before the work so that a bad name fails at once.
 class ResultFile {

@@ -69,15 +69,19 @@ void add_output_option(CLI::App& command, Options& options, const std::string& w
       ->type_name("FILE");
 }
 
-void add_table_options(CLI::App& command, Options& options) {
-  command
-      .add_option("--columns", options.columns, "Names, or numbers from 1, such as a,b or 1-4 (default: all numeric)")
-      ->type_name("LIST");
+void add_header_options(CLI::App& command, Options& options) {
   command.add_flag_callback(
       "--header", [&] { options.has_header = true; }, "The table's first row is a header, even if it has numbers");
   command.add_flag_callback(
              "--no-header", [&] { options.has_header = false; }, "The table has no header")
       ->excludes("--header");
+}
+
+void add_table_options(CLI::App& command, Options& options) {
+  command
+      .add_option("--columns", options.columns, "Names, or numbers from 1, such as a,b or 1-4 (default: all numeric)")
+      ->type_name("LIST");
+  add_header_options(command, options);
 }
 
 void add_parent_options(CLI::App& command, Options& options) {
@@ -118,6 +122,7 @@ void define_wishart(CLI::App& app, Options& options) {
   wishart.add_option("--logpdf", options.data, "Draw nothing, and evaluate the matrices of this file")
       ->type_name("FILE")
       ->excludes("-n", "--first", "--seed", "--factors");
+  add_header_options(wishart, options);
   add_device_options(wishart, options, "f64");
 }
 
@@ -170,6 +175,7 @@ void define_studies(CLI::App& app, Options& options) {
       ->type_name("S");
   study.add_option("--dump", options.dump, "Run nothing, and write the data of one sample; both count from 1")
       ->type_name("SCENARIO:REPLICATE");
+  add_header_options(study, options);
   add_results_option(study, ". With --dump, write the sample to .csv or .npy");
   add_device_options(study, options, "f64");
 }

@@ -22,7 +22,7 @@ bool is_file(const std::string& text) {
   return text == "-" || std::filesystem::exists(text, ignored);
 }
 
-Matrix<double> patterned_covariance(const std::string& text) {
+Matrix<double> patterned_covariance(const std::string& text, Index largest_dim) {
   const std::vector<std::string> parts = io::split(text, ':');
   const bool identity = parts[0] == "identity" && parts.size() == 2;
   const bool ar1 = parts[0] == "ar1" && parts.size() == 3;
@@ -30,7 +30,7 @@ Matrix<double> patterned_covariance(const std::string& text) {
     throw InvalidArgument(
         fmt::format("the matrix '{}' is neither a file nor identity:P, ar1:P:RHO or equi:P:RHO", text));
   }
-  const auto p = static_cast<Index>(parse_whole_number(parts[1], "the dimension in " + text, max_dim));
+  const auto p = static_cast<Index>(parse_whole_number(parts[1], "the dimension in " + text, largest_dim));
   check_dimension(p);
   const double rho = identity ? 0 : io::parse_cell(parts[2]).value;
   const double lowest = ar1 || p < 2 ? -1 : -1 / static_cast<double>(p - 1);
@@ -67,10 +67,10 @@ void average_rounded_pairs(MatrixView<double> matrix, double epsilon) {
   }
 }
 
-Parameters read_covariance(const Options& options) {
+Parameters read_covariance(const Options& options, Index largest_dim) {
   const std::string& text = options.covariance;
   if (!is_file(text) && (text.find(':') != std::string::npos || text.find_first_of("./") == std::string::npos)) {
-    return {text, patterned_covariance(text)};
+    return {text, patterned_covariance(text, largest_dim)};
   }
   io::WholeTable table = io::read_matrix_or_vector(text, {.note = note, .is_parameter = true});
   const MatrixView<double> values = table.values.view();
@@ -156,10 +156,15 @@ Parameters read_model(const std::string& path) {
 
 }  // namespace
 
-Parameters read_parameters(const Options& options) {
-  if (!options.model.empty()) return read_model(options.model);
-  if (options.covariance.empty()) throw InvalidArgument("name the distribution with --cov or --model");
-  Parameters parameters = read_covariance(options);
+Parameters read_parameters(const Options& options, Index largest_dim) {
+  if (options.model.empty() && options.covariance.empty())
+    throw InvalidArgument("name the distribution with --cov or --model");
+  Parameters parameters = options.model.empty() ? read_covariance(options, largest_dim) : read_model(options.model);
+  if (const Index p = parameters.covariance.rows(); p > largest_dim) {
+    throw InvalidArgument(
+        fmt::format("{} has the dimension {}, above this command's limit of {}", parameters.source, p, largest_dim));
+  }
+  if (!options.model.empty()) return parameters;
   if (options.mean.empty()) {
     parameters.mean.resize(parameters.covariance.rows());
   } else {

@@ -18,6 +18,6 @@ struct Parameters {
   std::vector<std::string> names{};  ///< Empty if the variables have none.
 };
 
-Parameters read_parameters(const Options& options);
+Parameters read_parameters(const Options& options, Index largest_dim);
 
 }  // namespace mvnsim::cli

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
+#include <algorithm>
+#include <cmath>
 
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
@@ -30,12 +31,19 @@ NamedParent<Real> resampling(const Options& options, const std::string& path, De
     values.resize((rows + step) * p);
     got = table->read(chosen, MatrixView<double>(values.data() + rows * p, step, p));
   }
+  values.resize(rows * p);
+  if (const auto bad = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); }); bad != values.end()) {
+    const Index column = chosen[(bad - values.begin()) % p];
+    const std::string& name = table->columns()[column].name;
+    throw InvalidArgument(fmt::format("{} has {} in data row {}, column {}{}; a table to resample must be complete",
+                                      table->name(), std::isnan(*bad) ? "a missing value" : "an infinity",
+                                      (bad - values.begin()) / p + 1, column + 1,
+                                      name.empty() ? "" : " (" + name + ")"));
+  }
   try {
     NamedParent<Real> opened{Parent<Real>::resampling({values.data(), rows, p}, device), "data:" + path,
                              table->names_of(chosen)};
-    if (const Index rank = opened.parent.moments().rank(); rank < p) {
-      note(fmt::format("the columns of {} are dependent: they have rank {} of {}", path, rank, p));
-    }
+    note_lost_directions(opened.parent.moments(), "the covariance of " + table->name());
     return opened;
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(fmt::format("{}: {}", table->name(), error.what()));
@@ -56,7 +64,7 @@ NamedParent<Real> NamedParent<Real>::open(const Options& options, Device device)
   if (const std::string path = resampled_file(options.parent); !path.empty())
     return resampling<Real>(options, path, device);
   if (!options.columns.empty()) throw InvalidArgument("--columns applies only to --parent data:FILE");
-  const Job<Real> job = Job<Real>::open(options, device);
+  const Job<Real> job = Job<Real>::open(options, device, max_matrix_dim);
   const Parent<Real> parent(job.normal, options.parent);
   return {parent, parent.name(), job.names};
 }

@@ -33,6 +33,7 @@ std::string scalar_text(const Report& value, int digits) {
   if (is_estimate(value)) return estimate_text(value);
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_float() && std::isnan(value.get<double>())) return "nan";
   if (value.is_number_float()) return fmt::format("{:.{}g}", value.get<double>(), digits);
   return value.is_null() ? "-" : value.dump();
 }

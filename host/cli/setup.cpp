@@ -24,7 +24,8 @@ Normal<Real> factor(const Parameters& parameters, Device device) {
   }
 }
 
-/// Says where the distribution has less variation than its matrix or the type may suggest.
+}  // namespace
+
 template <class Real>
 void note_lost_directions(const Normal<Real>& normal, const std::string& source) {
   const Index p = normal.dim();
@@ -36,7 +37,7 @@ void note_lost_directions(const Normal<Real>& normal, const std::string& source)
     if (share >= nearly_nothing) continue;
     note(
         fmt::format("{} has full rank, but the variables before it leave only {:.1e} of variable {}'s variance; "
-                    "log-densities then depend on the matrix's last digits",
+                    "results then depend on the matrix's last digits",
                     source, share, i + 1));
     break;
   }
@@ -47,8 +48,6 @@ void note_lost_directions(const Normal<Real>& normal, const std::string& source)
     break;
   }
 }
-
-}  // namespace
 
 Device open_device(const Options& options) {
   set_num_threads(options.threads);
@@ -82,11 +81,11 @@ std::vector<std::string> entry_names(const std::vector<std::string>& names, cons
 }
 
 template <class Real>
-Job<Real> Job<Real>::open(const Options& options, std::optional<Device> device) {
+Job<Real> Job<Real>::open(const Options& options, std::optional<Device> device, Index largest_dim) {
   for (const std::string& input : {options.covariance, options.mean, options.model, options.data}) {
     refuse_overwriting(input, options);
   }
-  const Parameters parameters = read_parameters(options);
+  const Parameters parameters = read_parameters(options, largest_dim);
   Job job{factor<Real>(parameters, device ? *device : open_device(options)), parameters.names, std::nullopt};
   note_lost_directions(job.normal, parameters.source);
   if (!job.normal.device().is_cpu()) job.check.emplace(job.normal);
@@ -106,6 +105,8 @@ void Job<Real>::conclude(Report& report, double rows, double seconds, std::optio
   add_provenance(report, normal.device(), dtype_name<Real>, seed);
 }
 
+template void note_lost_directions(const Normal<float>&, const std::string&);
+template void note_lost_directions(const Normal<double>&, const std::string&);
 template struct Job<float>;
 template struct Job<double>;
 

@@ -30,13 +30,17 @@ void describe(Report& report, const Normal<Real>& normal, const std::vector<std:
   if (!names.empty()) report["names"] = names;
 }
 
+/// Says where the distribution has less variation than its matrix or the type may suggest.
+template <class Real>
+void note_lost_directions(const Normal<Real>& normal, const std::string& source);
+
 /// The names of a square matrix's entries, row by row.
 std::vector<std::string> entry_names(const std::vector<std::string>& names, const std::string& prefix);
 
 /// The distribution that the options name, on their device, with the CPU check if that is not the CPU.
 template <class Real>
 struct Job {
-  static Job open(const Options& options, std::optional<Device> device = std::nullopt);
+  static Job open(const Options& options, std::optional<Device> device = std::nullopt, Index largest_dim = max_dim);
 
   /// How many rows of a chunk to check, so that the check costs little whatever the dimension.
   [[nodiscard]] Index rows_to_check() const;

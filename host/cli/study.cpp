@@ -44,7 +44,7 @@ class StudyRun {
         progress.show((static_cast<double>(i) + done) / static_cast<double>(all.size()));
       };
       const CltStudy study = clt_study(all[i].source.parent, all[i].wanted);
-      note_gaps(study, *plan_.replicates, all[i].source.parent.moments().rank(), all[i].source.label);
+      note_gaps(study, all[i].source.parent.moments().rank(), all[i].source.label);
       add_scenarios(scenarios, plan_.populations[i], all[i].source, study);
       checked += study.replicates_checked;
     }
@@ -106,11 +106,12 @@ class StudyRun {
     options.covariance = population.covariance;
     options.parent = population.parent;
     if (population.covariance.empty()) options.columns = plan_.columns;
+    if (!options.has_header) options.has_header = plan_.has_header;
     try {
       Opened opened{NamedParent<Real>::open(options, device_),
                     {plan_.sizes, *plan_.replicates, *plan_.seed, plan_.alpha, {}, true}};
       if (!population.parent_label.empty()) opened.source.label = population.parent_label;
-      for (const Shift& shift : plan_.shifts) {
+      for (const GivenShift& shift : plan_.shifts) {
         const double* const length = std::get_if<double>(&shift);
         opened.wanted.shifts.push_back(length != nullptr ? opened.source.parent.shift_by(*length) : std::get<1>(shift));
       }
@@ -143,7 +144,7 @@ class StudyRun {
 
   /// A terminal has room for the columns that people look at first.
   [[nodiscard]] Report for_reading(Report scenarios) const {
-    const bool shifted = plan_.shifts != std::vector<Shift>{0.0};
+    const bool shifted = plan_.shifts != std::vector<GivenShift>{0.0};
     for (Report& record : scenarios) {
       for (const char* key : {"rank", "mean_error", "cov_error", "ks_marginal", "ks_noise_floor"}) record.erase(key);
       for (const char* key : shifted ? std::vector{"ks_chi2"} : std::vector{"shift", "power", "exact_power"})

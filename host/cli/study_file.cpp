@@ -31,7 +31,8 @@ const std::map<std::string, std::string> known_keys{{"covariance", "covariance"}
                                                     {"replicates", "replicates"},
                                                     {"seed", "seed"},
                                                     {"alpha", "alpha"},
-                                                    {"columns", "columns"}};
+                                                    {"columns", "columns"},
+                                                    {"header", "header"}};
 
 class StudyFile {
  public:
@@ -43,14 +44,17 @@ class StudyFile {
       table_ = toml::parse(text);
     } catch (const toml::parse_error& error) {
       throw InvalidArgument(
-          fmt::format("{}, line {}, is not TOML: {}", path, error.source().begin.line, error.description()));
+          fmt::format("{}, line {}, is not TOML: {}. Text, and a seed from 2^63 on, go in plain quotes; lists are like "
+                      "[1, 2, 3], and numbers like 0.05",
+                      path, error.source().begin.line, error.description()));
     }
     for (const auto& [key, node] : table_) {
       const auto known = known_keys.find(io::folded_name(std::string(key)));
       if (known == known_keys.end()) {
         fail(node,
-             fmt::format("'{}' is not one of covariance, p, parent, n, shift, replicates, seed, alpha and columns{}",
-                         key.str(), node.is_value() || node.is_array() ? "" : "; keys go at the top, in no section"));
+             fmt::format(
+                 "'{}' is not one of covariance, p, parent, n, shift, replicates, seed, alpha, columns and header{}",
+                 key.str(), node.is_value() || node.is_array() ? "" : "; keys go at the top, in no section"));
       }
       if (!nodes_.emplace(known->second, &node).second) fail(node, known->second + " is given twice");
     }
@@ -70,6 +74,10 @@ class StudyFile {
     for (const toml::node* node : list("columns")) {
       plan.columns += plan.columns.empty() ? "" : ",";
       plan.columns += node->is_integer() ? std::to_string(whole(*node, "columns", max_dim)) : text(*node, "columns");
+    }
+    if (const toml::node* node = find("header")) {
+      if (!node->is_boolean()) fail(*node, "header needs true or false");
+      plan.has_header = node->as_boolean()->get();
     }
     plan.populations = populations(static_cast<double>(plan.sizes.size() * plan.shifts.size()));
     return plan;
@@ -96,26 +104,31 @@ class StudyFile {
   }
 
   [[nodiscard]] std::string text(const toml::node& node, const char* key) const {
-    if (!node.is_string() || node.as_string()->get().empty()) fail(node, fmt::format("{} needs text in quotes", key));
+    if (!node.is_string() || node.as_string()->get().empty())
+      fail(node, fmt::format("{} needs a name, a pattern or a file, in quotes", key));
     return node.as_string()->get();
   }
 
   [[nodiscard]] double number(const toml::node& node, const char* key) const {
     const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
-    if (!value || !std::isfinite(*value)) fail(node, fmt::format("{} needs a finite number, without quotes", key));
+    if (!value || !std::isfinite(*value))
+      fail(node, fmt::format("{} needs a single finite number here, without quotes", key));
     return *value;
   }
 
   /// TOML takes 1e6 for a real number, and has no integers from 2^63 on; those go in quotes.
   [[nodiscard]] std::uint64_t whole(const toml::node& node, const char* key, std::uint64_t largest) const {
     if (!node.is_number() && !node.is_string()) fail(node, fmt::format("{} needs a whole number", key));
+    if (node.is_floating_point() && node.as_floating_point()->get() >= 0x1p53) {
+      fail(node, fmt::format("{} is too large to be exact as a real number; write out its digits", key));
+    }
     const std::string digits = node.is_string()    ? node.as_string()->get()
                                : node.is_integer() ? std::to_string(node.as_integer()->get())
                                                    : fmt::format("{}", node.as_floating_point()->get());
     return parse_whole_number(digits, fmt::format("{}, line {}: {}", path_, node.source().begin.line, key), largest);
   }
 
-  [[nodiscard]] Shift shift(const toml::node& node) const {
+  [[nodiscard]] GivenShift shift(const toml::node& node) const {
     if (!node.is_array()) return number(node, "shift");
     std::vector<double> vector;
     for (const toml::node& item : *node.as_array()) vector.push_back(number(item, "shift"));

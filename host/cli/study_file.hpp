@@ -20,17 +20,18 @@ struct Population {
 };
 
 /// A Mahalanobis length, or a vector in the data's units.
-using Shift = std::variant<double, std::vector<double>>;
+using GivenShift = std::variant<double, std::vector<double>>;
 
 /// Its scenarios are every population with every size and every shift, of which the last varies fastest.
 struct StudyPlan {
   std::vector<Population> populations;
   std::vector<Index> sizes;
-  std::vector<Shift> shifts;  ///< A single zero if the file has none.
+  std::vector<GivenShift> shifts;  ///< A single zero if the file has none.
   std::optional<Index> replicates;
   std::optional<std::uint64_t> seed;
   double alpha = 0.05;
   std::string columns;
+  std::optional<bool> has_header;
 
   [[nodiscard]] Index scenarios() const { return std::ssize(populations) * std::ssize(sizes) * std::ssize(shifts); }
 };

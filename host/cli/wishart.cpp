@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 #include "host/cli/commands.hpp"
 #include "host/cli/density_sum.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/array_writer.hpp"
+#include "host/io/names.hpp"
 #include "host/io/table.hpp"
 
 namespace mvnsim::cli {
@@ -25,7 +28,7 @@ class WishartRun {
  public:
   explicit WishartRun(const Options& options)
       : options_(options),
-        job_(Job<Real>::open(options)),
+        job_(Job<Real>::open(options, std::nullopt, max_matrix_dim)),
         wishart_(distribution(options, job_.normal)),
         p_(wishart_.dim()),
         progress_(options.output != "-") {}
@@ -40,15 +43,22 @@ class WishartRun {
     }
     Matrix<double> mean(p_, p_);
     std::fill_n(mean.data(), p_ * p_, 0.0);
+    Index overflowed = 0;
     const auto receive = [&](MatrixView<const Real> chunk, Position at) {
       if (job_.check) job_.check->check_wishart(wishart_, chunk, at, p_ > 64 ? 1 : 8, options_.factors);
       if (writer) writer->write(chunk);
+      for (Index i = 0; i < chunk.rows() && options_.inverse; ++i) {
+        overflowed += std::isinf(chunk(i, 0)) || std::isinf(chunk(i, p_ * p_ - 1)) ? 1 : 0;
+      }
       for (Index i = 0; i < chunk.rows() && !writer; ++i) {
         std::transform(mean.data(), mean.data() + p_ * p_, &chunk(i, 0), mean.data(), std::plus());
       }
       progress_.show(static_cast<double>(at.first - where.first + chunk.rows()) / static_cast<double>(n));
     };
     sample_chunks(wishart_, n, where, receive, {}, options_.factors);
+    if (overflowed > 0)
+      note(fmt::format("{} of {} matrices overflow, as df is so near p - 1; --factors has twice the range", overflowed,
+                       n));
 
     Report report{{"n", n}};
     if (where.first > 0) report["first"] = where.first;
@@ -67,8 +77,18 @@ class WishartRun {
   }
 
   Report evaluate() {
-    const auto table = io::open_table(options_.data, {.note = note, .expects_one_column = p_ == 1, .matrix_side = p_});
-    const std::vector<Index> columns = table->data_columns();
+    const auto table = io::open_table(
+        options_.data,
+        {.note = note, .has_header = options_.has_header, .expects_one_column = p_ == 1, .matrix_side = p_});
+    std::vector<Index> columns = table->data_columns();
+    const std::vector<std::string> header = table->names_of(columns);
+    if (const auto order = io::match_names(entry_names(job_.names, ""), header, table->name())) {
+      const std::vector<Index> all = std::exchange(columns, {});
+      for (const Index i : *order) columns.push_back(all[i]);
+    } else if (!header.empty() && !job_.names.empty()) {
+      note(
+          fmt::format("{} has other names than the scale's entries, so its columns are taken in order", table->name()));
+    }
     if (std::ssize(columns) != p_ * p_) {
       throw InvalidArgument(fmt::format("{} has {} numbers a row, but a {} by {} matrix needs {}", table->name(),
                                         columns.size(), p_, p_, p_ * p_));

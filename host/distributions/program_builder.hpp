@@ -46,6 +46,9 @@ class ProgramBuilder {
   /// One of the operations that sum rows, and the sum of its results.
   Operand by_rows(Operation operation, Operand a, double parameter = 0);
   Operand total(Operation operation, Operand a, double parameter = 0);
+  Operand weighted_squares(Operand a, Operand b) {
+    return add({Operation::weighted_squares, make(1, a.rows, false), a, b});
+  }
 
   [[nodiscard]] Program finish() && { return std::move(program_); }
 

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <utility>
 
 #include "host/runtime/cuda_loader.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/parallel.hpp"
 #include "mvnsim/error.hpp"
+#include "mvnsim/interrupt.hpp"
 
 namespace mvnsim {
 
@@ -71,6 +73,11 @@ void set_num_threads(int count) {
 }
 
 int num_threads() { return cpu::max_threads(); }
+
+InterruptCheck::InterruptCheck(std::function<void()> check)
+    : check_(std::move(check)), outer_(std::exchange(cpu::interrupt_check, &check_)) {}
+
+InterruptCheck::~InterruptCheck() { cpu::interrupt_check = outer_; }
 
 const char* version() { return MVNSIM_VERSION; }
 

@@ -12,9 +12,8 @@
 namespace mvnsim {
 namespace {
 
-using Shifts = std::vector<std::vector<double>>;
+using Shifts = std::vector<Shift>;
 
-/// Returns the whitened shifts.
 Shifts validate(const ParentModel& parent, const CltOptions& options) {
   if (options.sizes.empty()) throw InvalidArgument("a study needs one or more sample sizes");
   std::set<Index> seen;
@@ -31,9 +30,9 @@ Shifts validate(const ParentModel& parent, const CltOptions& options) {
   if (std::ssize(options.shifts) > max_shifts) {
     throw InvalidArgument(fmt::format("{} shifts are above the limit of {}", options.shifts.size(), max_shifts));
   }
-  Shifts whitened;
-  for (const auto& shift : options.shifts) whitened.push_back(parent.whitened_shift(shift));
-  return whitened;
+  Shifts placed;
+  for (const auto& shift : options.shifts) placed.push_back(parent.place_shift(shift));
+  return placed;
 }
 
 class Study {

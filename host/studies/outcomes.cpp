@@ -14,30 +14,26 @@ namespace {
 double singular_condition(const ParentModel& parent, Index n) {
   if (!parent.may_be_singular) return std::numeric_limits<double>::infinity();
   const double rounding = 4 * (2 + std::sqrt(static_cast<double>(segment_rows(n))));
-  return 1 / (rounding * parent.whitening_gain * std::numeric_limits<double>::epsilon());
+  return 1 / (rounding * std::numeric_limits<double>::epsilon());
 }
 
-void add_hotelling(SampleProgram& b, const ParentModel& parent, Index n, Operand mean,
-                   const std::vector<std::vector<double>>& shifts) {
-  const Operand factor = b.whitened_factor();
+void add_hotelling(SampleProgram& b, const ParentModel& parent, Index n, const std::vector<Shift>& shifts) {
+  Operand mean = b.tested_mean();
+  const Operand factor = b.tested_factor();
   const Operand inverse = b.invert(factor);
-  // Pivots alone would pass half of all singular matrices. tr S⁻¹ is within the rank of 1/λ_min, and the sums were
-  // rounded at the size of the second moments about the true mean.
-  Operand size = b.combine(1, b.by_rows(Operation::squares, mean), b.constant(std::vector{1.0}));
-  size = b.combine(1, b.total(Operation::squares, factor), size);
-  const Operand condition = b.product(size, b.total(Operation::squares, inverse));
+  const Operand condition = b.condition(factor, inverse);
   b.output(0, condition);
 
   if (!shifts.empty()) {
     std::vector<double> rows(mean.cols);
-    for (const auto& shift : shifts) rows.insert(rows.end(), shift.begin(), shift.end());
+    for (const Shift& shift : shifts) rows.insert(rows.end(), shift.tested.begin(), shift.tested.end());
     mean = b.combine(1, mean, b.constant({rows.data(), std::ssize(shifts) + 1, mean.cols}));
   }
   const Operand forms = b.by_rows(Operation::squares, b.product_rows(mean, inverse));
   b.output(0, b.screen(forms, condition, singular_condition(parent, n), std::numeric_limits<double>::quiet_NaN()));
 }
 
-Program outcome_program(const ParentModel& parent, Index n, const std::vector<std::vector<double>>& shifts) {
+Program outcome_program(const ParentModel& parent, Index n, const std::vector<Shift>& shifts) {
   const NormalModel& moments = *parent.moments;
   const double per_unit = 1 / error_unit(parent);
   SampleProgram b(parent, n);
@@ -48,13 +44,12 @@ Program outcome_program(const ParentModel& parent, Index n, const std::vector<st
   b.output(0,
            b.total(Operation::symmetric_squares, b.combine(per_unit * per_unit, b.sample_covariance(), minus_truth)));
 
-  const Operand whitened = b.whitened_mean();
-  b.output(0, b.by_rows(Operation::norm, whitened));
+  b.output(0, b.by_rows(Operation::norm, b.whitened_mean()));
   std::vector<double> pick(moments.dim());
   pick[parent.first_varying] = moments.inverse_sd[parent.first_varying] / per_unit;
   b.output(0, b.product_rows(error, b.constant(pick)));
 
-  if (n > moments.rank) add_hotelling(b, parent, n, whitened, shifts);
+  if (n > moments.rank) add_hotelling(b, parent, n, shifts);
   return std::move(b).finish();
 }
 
@@ -65,7 +60,7 @@ double error_unit(const ParentModel& parent) {
   return std::ldexp(1.0, std::max(std::ilogb(*std::max_element(sd.data(), sd.data() + sd.size())), -510));
 }
 
-Outcomes::Outcomes(const ParentOnDevice& parent, Index n, const std::vector<std::vector<double>>& shifts)
+Outcomes::Outcomes(const ParentOnDevice& parent, Index n, const std::vector<Shift>& shifts)
     : replicates_(parent, n, outcome_program(*parent.model, n, shifts)),
       columns_(n > parent.model->moments->rank ? outcome::hotelling + 1 + std::ssize(shifts) : outcome::condition) {}
 

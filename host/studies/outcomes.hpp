@@ -23,8 +23,8 @@ double error_unit(const ParentModel& parent);
 
 class Outcomes {
  public:
-  /// The shifts are whitened. `parent` must outlive this.
-  Outcomes(const ParentOnDevice& parent, Index n, const std::vector<std::vector<double>>& shifts);
+  /// `parent` must outlive this.
+  Outcomes(const ParentOnDevice& parent, Index n, const std::vector<Shift>& shifts);
 
   [[nodiscard]] Index columns() const { return columns_; }
   [[nodiscard]] Index batch() const { return replicates_.batch(columns_); }

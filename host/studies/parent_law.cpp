@@ -110,9 +110,10 @@ ParentLaw parse_parent_law(std::string_view text, bool float32) {
             Tails::of_quantiles([&](double u) { return scale * std::expm1(z(u) - 0.5); }),
             ((e + 2) * e + 3) * e * e - 6};
   }
-  throw InvalidArgument(fmt::format(
-      "the parent '{}' is not one of normal, uniform, exponential, lognormal, t:DF, bernoulli:Q and pareto:ALPHA",
-      text));
+  throw InvalidArgument(
+      fmt::format("the parent '{}' is not one of normal, uniform, exponential, lognormal, t:DF, bernoulli:Q and "
+                  "pareto:ALPHA, nor a table to resample",
+                  text));
 }
 
 }  // namespace mvnsim

@@ -9,6 +9,7 @@
 #include "host/runtime/arguments.hpp"
 #include "host/runtime/eigen.hpp"
 #include "host/runtime/workspace.hpp"
+#include "host/studies/table_sources.hpp"
 
 namespace mvnsim {
 namespace {
@@ -53,6 +54,7 @@ ParentModel::ParentModel(std::shared_ptr<const NormalModel> normal, Kind of_kind
 
 ParentModel::ParentModel(std::shared_ptr<const NormalModel> normal, ParentLaw parent_law, bool exact)
     : ParentModel(std::move(normal), exact ? Kind::exact_normal : Kind::variates, std::move(parent_law)) {
+  base.assign(moments->mean.data(), moments->mean.data() + moments->dim());
   may_be_singular = law.law.family == Family::bernoulli;
   // Any factor gives a normal parent, but for other laws L is part of the definition.
   if (exact || moments->shape == Shape::lower_triangular) {
@@ -78,32 +80,39 @@ ParentModel::ParentModel(std::shared_ptr<const NormalModel> normal, CustomParent
     throw InvalidArgument("a custom parent needs a finite variance: moments_below above 2");
   custom = std::move(given);
   sources = moments->dim();
+  base.resize(sources);
+  source_mean.assign(moments->mean.data(), moments->mean.data() + sources);
   const RowMajor whitener = narrow_whitener(*moments);
   whitening = map_of(whitener);
   whitening_gain = (whitener * as_eigen(moments->sd.view().as_column()).col(0).asDiagonal()).squaredNorm() /
                    static_cast<double>(moments->rank);
 }
 
-// Whitening the table beforehand keeps the test for a singular S sharp, however nearly collinear its columns are.
 ParentModel::ParentModel(std::shared_ptr<const NormalModel> normal, Matrix<double> rows)
     : ParentModel(std::move(normal), Kind::table,
                   {"data", {.family = Family::uniform, .scale = static_cast<double>(rows.rows())}, Tails()}) {
   table = std::move(rows);
   sources = moments->rank;
-  mixing = map_of(narrow_factor(*moments));
-  source_table = Matrix<double>(table.rows(), sources);
-  auto whitened = as_eigen(source_table.view());
-  whitened.noalias() =
-      (as_eigen(table.view()).rowwise() - as_eigen(moments->mean.view().as_column()).col(0).transpose()) *
-      narrow_whitener(*moments).transpose();
-  std::vector<Tails::Atom> atoms(table.rows());
-  for (Index i = 0; i < table.rows(); ++i) {
-    atoms[i] = {whitened.row(i).squaredNorm() / static_cast<double>(sources), 1 / static_cast<double>(table.rows())};
-  }
+  TableSources found(table, *moments);
+  source_table = std::move(found.rows);
+  mixing = map_of(found.mixing);
+  whitening = map_of(found.whitening);
+  from_data = map_of(found.from_data);
+  base.assign(found.base.begin(), found.base.end());
+  source_mean.assign(found.mean.begin(), found.mean.end());
+
+  const Eigen::VectorXd squares =
+      ((as_eigen(source_table.view()).rowwise() - found.mean.transpose()) * found.whitening.transpose())
+          .rowwise()
+          .squaredNorm();
+  std::vector<Tails::Atom> atoms;
+  atoms.reserve(table.rows());
+  for (const double square : squares)
+    atoms.push_back({square / static_cast<double>(sources), 1 / static_cast<double>(table.rows())});
   law.tails = Tails(std::move(atoms));
 }
 
-std::vector<double> ParentModel::whitened_shift(const std::vector<double>& shift) const {
+Shift ParentModel::place_shift(const std::vector<double>& shift) const {
   const Index p = moments->dim();
   if (std::ssize(shift) != p || !std::ranges::all_of(shift, [](double value) { return std::isfinite(value); })) {
     throw InvalidArgument(
@@ -121,15 +130,15 @@ std::vector<double> ParentModel::whitened_shift(const std::vector<double>& shift
                       fmt::join(shift, ", ")));
     }
   }
-  return {whitened.begin(), whitened.end()};
+  Eigen::VectorXd tested = whitened;
+  if (is_stored() && !tests_whitened()) tested = given;
+  if (!from_data.is_identity()) tested = as_eigen(from_data.matrix.view()) * given;
+  return {{tested.begin(), tested.end()}, whitened.norm()};
 }
 
 ParentOnDevice::ParentOnDevice(std::shared_ptr<const ParentModel> host_model, Device on)
     : model(std::move(host_model)), device(on) {
-  if (model->kind == ParentModel::Kind::custom) origin_ = to_device(model->moments->mean, device);
-  if (model->kind != ParentModel::Kind::table) return;
-  origin_ = to_device(VectorView<const double>(std::vector<double>(model->sources)), device);
-  if (!device.is_cpu()) table_ = to_device(model->source_table, device);
+  if (model->kind == ParentModel::Kind::table && !device.is_cpu()) table_ = to_device(model->source_table, device);
 }
 
 Index ParentOnDevice::stored_values() const {
@@ -149,11 +158,11 @@ void ParentOnDevice::observe(const Segments& segments, Stream stream,
   device.backend().variates(observations.law, segments, variates, stream);
   if (is_table) {
     const Matrix<double>& table = device.is_cpu() ? model->source_table : table_;
-    observations.stored = {table.data(), origin_.data(), variates.data(), table.rows() - 1};
+    observations.stored = {table.data(), variates.data(), table.rows() - 1};
   } else {
     const MatrixView<double> rows(variates.data() + variates.size(), places, model->sources, device);
     model->custom.observe(variates, rows, stream);
-    observations.stored = {rows.data(), origin_.data()};
+    observations.stored = {rows.data()};
   }
   use(observations);
 }

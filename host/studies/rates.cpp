@@ -6,7 +6,9 @@
 namespace mvnsim {
 
 std::optional<Estimate> fit_rate(std::vector<RatePoint> points, double floor) {
-  std::erase_if(points, [&](const RatePoint& point) { return !(point.estimate.value > floor); });
+  std::erase_if(points, [&](const RatePoint& point) {
+    return !(point.estimate.value > floor) || point.estimate.se > point.estimate.value;
+  });
   if (points.size() < 3) return std::nullopt;
   std::ranges::sort(points, {}, &RatePoint::n);
   const auto size = [](const RatePoint& point) { return static_cast<double>(point.n); };

@@ -14,7 +14,7 @@ struct RatePoint {
   Estimate estimate;
 };
 
-/// By least squares on the points above `floor`, if there are three or more.
+/// By least squares on the points above `floor` and above their own error, if there are three or more.
 std::optional<Estimate> fit_rate(std::vector<RatePoint> points, double floor);
 
 }  // namespace mvnsim

@@ -62,7 +62,7 @@ class ReplicateData {
 
   void pick(const Matrix<double>& picks, const Receive& receive) const {
     const Matrix<double>& table = model_.table;
-    const StoredRows stored{table.data(), nullptr, picks.data(), table.rows() - 1};
+    const StoredRows stored{table.data(), picks.data(), table.rows() - 1};
     Matrix<double> rows(picks.rows(), table.cols());
     for (Index i = 0; i < rows.rows(); ++i) std::copy_n(stored.row(i, table.cols()), table.cols(), &rows(i, 0));
     receive(rows);
@@ -73,8 +73,8 @@ class ReplicateData {
   void given_statistics(const Receive& receive) const {
     const Index k = model_.sources;
     SampleProgram program(model_, n_);
-    program.output(0, program.whitened_mean());
-    program.output(0, program.whitened_factor(), Form::zeros);
+    program.output(0, program.tested_mean());
+    program.output(0, program.tested_factor(), Form::zeros);
     Matrix<double> record(1, k + k * k, parent_.device);
     Replicates(parent_, n_, std::move(program).finish())
         .for_each_piece(which_, 1, {}, [&](const Replicates::Piece& piece) { piece.run(record.view()); });

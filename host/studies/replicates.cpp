@@ -9,6 +9,7 @@
 
 #include "host/runtime/arguments.hpp"
 #include "host/runtime/workspace.hpp"
+#include "kernels/cpu/interrupt.hpp"
 
 namespace mvnsim {
 namespace {
@@ -54,6 +55,9 @@ Replicates::Replicates(const ParentOnDevice& parent, Index n, const Program& pro
       segments_(parent.model->kind == ParentModel::Kind::exact_normal ? 0 : ceil_div(n, segment_rows(n))),
       record_size_(moment_record_size(parent.model->sources)),
       span_(std::clamp<Index>(segments_, 1, floor_power_of_two(span_bytes / (record_size_ * Index{sizeof(double)})))),
+      spare_records_(parent.model->is_stored() ? 3
+                     : segments_ > span_       ? 2
+                                               : 0),
       extra_values_(extra_values) {}
 
 Index Replicates::batch(Index values) const {
@@ -66,11 +70,12 @@ Index Replicates::batch(Index values) const {
 
 Index Replicates::piece_replicates(Index count) const {
   const Index granule = executable_->granule();
-  const Index fitting = 4 * backend_.task_bytes() / ((span_ * record_size_ + extra_values_) * Index{sizeof(double)});
+  const Index fitting =
+      4 * backend_.task_bytes() / (((span_ + spare_records_) * record_size_ + extra_values_) * Index{sizeof(double)});
   // Whole granules are worth four times the memory.
   Index piece = fitting < granule ? std::max<Index>(fitting, 1) : std::max<Index>(fitting / 4 / granule, 1) * granule;
   const Index workers = backend_.workers();
-  if (workers == 1) return piece;
+  if (workers == 1 || segments_ > span_) return piece;
   // With too few pieces to share out, the primitives share out their segments.
   if (count < 2 * workers * std::min(piece, granule)) return count;
   return std::min(piece, round_up(ceil_div(count, 8 * workers), granule));
@@ -80,35 +85,51 @@ void Replicates::for_each_piece(Position where, Index count, Stream stream,
                                 const std::function<void(const Piece&)>& use) const {
   const Index step = piece_replicates(count);
   const Index work = saturated(static_cast<double>(step) * replicate_work(*parent_.model, n_));
-  backend_.for_each_task(ceil_div(count, step), work, [&](Index task) {
+  const auto run = [&](Index task) {
+    cpu::poll_interrupt();
     const Index first = task * step;
     Piece piece{first, std::min(step, count - first), *executable_, {where.seed, where.first + first}, {}, stream};
     if (segments_ == 0) return use(piece);
-    const Workspace memory(piece.count * (span_ + (segments_ > span_ ? 2 : 0)), record_size_, parent_.device, stream);
+    const Workspace memory(piece.count * (span_ + spare_records_), record_size_, parent_.device, stream);
     piece.sums = sum(piece.where, piece.count, memory.view(), stream);
     use(piece);
+  };
+  if (segments_ <= span_) return backend_.for_each_task(ceil_div(count, step), work, run);
+  // A whole span keeps every thread busy. Taking such samples in turn saves memory, and lets the caller interrupt them.
+  backend_.for_each_task(1, work, [&](Index /*task*/) {
+    for (Index task = 0; task < ceil_div(count, step); ++task) run(task);
   });
 }
 
 MatrixView<double> Replicates::sum(Position where, Index count, MatrixView<double> memory, Stream stream) const {
-  // Each replicate's sum so far, followed by that of its latest span.
-  const MatrixView<double> pairs = memory.rows(count * span_, memory.rows());
-  const auto every = [&](MatrixView<double> rows, Index step) {
-    return MatrixView<double>(rows.data(), count, record_size_, {step * record_size_, 1}, parent_.device);
+  // Each replicate's sum so far is followed by that of its latest span, and in the end by its first row.
+  const MatrixView<double> pairs = memory.rows(count * span_, count * (span_ + std::min<Index>(spare_records_, 2)));
+  const auto every = [&](MatrixView<double> rows, Index step, Index from = 0) {
+    return MatrixView<double>(rows.data() + from * record_size_, count, record_size_, {step * record_size_, 1},
+                              parent_.device);
   };
+  MatrixView<double> origins;
+  if (parent_.model->is_stored()) {
+    // The sums of a sample of one start with that row.
+    origins = memory.rows(count * (span_ + 2), memory.rows()).cols(0, parent_.model->sources);
+    sum_segments({where, 1, 1, 0, 1, 0, count}, origins.data(), {}, stream);
+  }
   for (Index first = 0; first < segments_; first += span_) {
     const Index span = std::min(span_, segments_ - first);
     const MatrixView<double> records = memory.rows(0, count * span);
-    sum_segments({where, n_, segment_rows(n_), first, span, 0, records.rows()}, records.data(), stream);
+    sum_segments({where, n_, segment_rows(n_), first, span, 0, records.rows()}, records.data(), origins, stream);
     for (Index stride = 1; stride < span; stride *= 2) add_rows(records, span, stride, stream);
-    if (span == segments_) return every(records, span);
-    copy<double>(every(records, span), every(pairs.rows(first > 0 ? 1 : 0, pairs.rows()), 2), stream);
+    if (spare_records_ == 0) return every(records, span);
+    copy<double>(every(records, span), every(pairs, 2, first > 0 ? 1 : 0), stream);
     if (first > 0) add_rows(pairs, 2, 1, stream);
+    cpu::poll_interrupt();
   }
+  if (origins.rows() > 0) copy<double>(origins, every(pairs, 2, 1).cols(0, origins.cols()), stream);
   return every(pairs, 2);
 }
 
-void Replicates::sum_segments(const Segments& segments, double* records, Stream stream) const {
+void Replicates::sum_segments(const Segments& segments, double* records, MatrixView<const double> origins,
+                              Stream stream) const {
   Index step = segments.count;
   if (const Index values = parent_.stored_values(); values > 0) {
     const Index segment_bytes = segments.rows * values * Index{sizeof(double)};
@@ -118,7 +139,9 @@ void Replicates::sum_segments(const Segments& segments, double* records, Stream 
   const Index work = saturated(static_cast<double>(step) * replicate_work(*parent_.model, segments.rows));
   backend_.for_each_task(ceil_div(segments.count, step), work, [&](Index task) {
     const Segments some = segments.slice(task * step, std::min((task + 1) * step, segments.count));
-    parent_.observe(some, stream, [&](const Observations& observations) {
+    parent_.observe(some, stream, [&](Observations observations) {
+      observations.stored.origins = origins.data();
+      observations.stored.origins_apart = origins.strides().row;
       backend_.sums(observations, some, records + task * step * record_size_, stream);
     });
   });

@@ -40,8 +40,9 @@ class Replicates {
 
  private:
   [[nodiscard]] Index piece_replicates(Index count) const;
+  /// Returns the input of the program, which lies in `memory`.
   [[nodiscard]] MatrixView<double> sum(Position where, Index count, MatrixView<double> memory, Stream stream) const;
-  void sum_segments(const Segments& segments, double* records, Stream stream) const;
+  void sum_segments(const Segments& segments, double* records, MatrixView<const double> origins, Stream stream) const;
   void add_rows(MatrixView<double> rows, Index span, Index stride, Stream stream) const;
 
   const ParentOnDevice& parent_;
@@ -50,7 +51,8 @@ class Replicates {
   Index n_;
   Index segments_;  ///< Of a replicate; none for the exact law.
   Index record_size_;
-  Index span_;  ///< A replicate's segments that are in memory at once.
+  Index span_;           ///< A replicate's segments that are in memory at once.
+  Index spare_records_;  ///< Of each replicate: for its running sums, and for its first row.
   Index extra_values_;
 };
 

@@ -18,8 +18,7 @@ constexpr Index max_statistic_count = 1024;
 
 Program statistics_program(const ParentModel& parent, Index n) {
   SampleProgram program(parent, n);
-  const Operand mean = program.constant(parent.moments->mean.view().as_column().transposed());
-  program.output(0, program.combine(1, program.centred_mean(), mean));
+  program.output(0, program.sample_mean());
   program.output(1, program.sample_covariance(), Form::symmetric);
   return std::move(program).finish();
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/math/distributions/normal.hpp>
 #include <cmath>
-#include <numeric>
 
 #include "host/runtime/eigen.hpp"
 #include "host/studies/hotelling.hpp"
@@ -46,7 +45,7 @@ double exact_mean_error_se(const ParentModel& parent, double n, double replicate
 
 }  // namespace
 
-Tally::Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vector<std::vector<double>>& shifts)
+Tally::Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vector<Shift>& shifts)
     : parent_(parent), n_(n), alpha_(alpha), errors_(2, parent.device) {
   const Index rank = parent.model->moments->rank;
   const double root_n = std::sqrt(static_cast<double>(n));
@@ -60,9 +59,7 @@ Tally::Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vec
     const double scale = static_cast<double>(n) / HotellingTest(n, rank, alpha).critical_value();
     for (int i = 0; i <= std::ssize(shifts); ++i) histograms_.push_back({outcome::hotelling + i, 2, scale, 0});
   }
-  for (const auto& shift : shifts) {
-    shift_lengths_.push_back(std::sqrt(std::inner_product(shift.begin(), shift.end(), shift.begin(), 0.0)));
-  }
+  for (const Shift& shift : shifts) shift_lengths_.push_back(shift.length);
   for (const Bins& bins : histograms_) counts_.resize(counts_.size() + bins.count + 1);
 }
 

@@ -19,8 +19,8 @@ struct TallyResult {
 
 class Tally {
  public:
-  /// The shifts are whitened. `parent` must outlive this.
-  Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vector<std::vector<double>>& shifts);
+  /// `parent` must outlive this.
+  Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vector<Shift>& shifts);
 
   /// Takes the next rows of Outcomes, on the parent's device.
   void add(MatrixView<const double> outcomes);

@@ -9,6 +9,7 @@
 #include "mvnsim/device.hpp"
 #include "mvnsim/error.hpp"
 #include "mvnsim/estimate.hpp"
+#include "mvnsim/interrupt.hpp"
 #include "mvnsim/measure.hpp"
 #include "mvnsim/moments.hpp"
 #include "mvnsim/normal.hpp"

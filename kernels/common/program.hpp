@@ -52,6 +52,7 @@ enum class Operation {
   squares,
   norm,               ///< The root of the squares.
   symmetric_squares,  ///< With each entry below the diagonal counted twice.
+  weighted_squares,   ///< With the square in column j multiplied by b(j, j).
   log_diagonal,       ///< NaN unless the diagonal entry is positive and finite.
   asymmetry,          ///< Zero if row and column agree to √parameter; NaN if either has one; otherwise ∞.
 };

@@ -56,11 +56,16 @@ MVNSIM_INLINE Line parent_line(std::uint64_t seed, std::uint64_t replicate, int 
 
 /// Observations that were made in memory. Every segment has a place for Segments::rows of them.
 struct StoredRows {
-  const double* table = nullptr;   ///< Contiguous rows.
-  const double* origin = nullptr;  ///< One row, which is subtracted from each. A card also takes none.
-  const double* picks = nullptr;   ///< If set, the whole part of each of these is the observation's row of the table.
-  Index last_row = 0;              ///< Of the table, for a pick that was rounded up.
+  const double* table = nullptr;  ///< Contiguous rows.
+  const double* picks = nullptr;  ///< If set, the whole part of each of these is the observation's row of the table.
+  Index last_row = 0;             ///< Of the table, for a pick that was rounded up.
+  /// If set, a row for each replicate of the Segments' list, which is subtracted from its observations.
+  const double* origins = nullptr;
+  Index origins_apart = 0;
 
+  [[nodiscard]] MVNSIM_INLINE const double* origin(const Segments& segments, const Segments::One& segment) const {
+    return origins == nullptr ? nullptr : origins + (segment.replicate - segments.where.first) * origins_apart;
+  }
   [[nodiscard]] MVNSIM_INLINE const double* row(Index place, Index dim) const {
     return table + (picks != nullptr ? smaller(static_cast<Index>(picks[place]), last_row) : place) * dim;
   }

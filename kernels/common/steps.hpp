@@ -129,7 +129,7 @@ MVNSIM_INLINE void combine(const Step& step, const Items& items) {
   });
 }
 
-/// The whole square of S = (b - aᵀa/n)/(n - 1), for rows that were measured from their true mean. A variable whose
+/// The whole square of S = (b - aᵀa/n)/(n - 1), for rows that were measured from near their mean. A variable whose
 /// scatter is at most c times its sum of squares is constant but for rounding, and gets exact zeros.
 template <class Items>
 MVNSIM_INLINE void covariance(const Step& step, const Items& items) {
@@ -201,6 +201,8 @@ MVNSIM_INLINE void sum_rows(const Step& step, const Items& items) {
     auto sum = splat<L>(0);
     if (kind == Operation::sum) {
       for (int j = 0; j < length; ++j) sum = L::add(sum, row[j]);
+    } else if (kind == Operation::weighted_squares) {
+      for (int j = 0; j < length; ++j) sum = L::fma(L::mul(row[j], items.cells[step.b.row(j) + j]), row[j], sum);
     } else if (kind == Operation::log_diagonal) {
       sum = log_of_positive(row, i);
     } else if (kind == Operation::asymmetry) {

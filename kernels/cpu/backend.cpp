@@ -48,6 +48,7 @@ class CpuKernels final : public Kernels<Real> {
     cpu::for_each_task(threads, threads, [&](Index task) {
       MergeTree<PartialMoments> tree(blocks * task / threads);
       while (tree.end_block() < blocks * (task + 1) / threads) {
+        poll_interrupt();
         const Index first = tree.end_block() * block_rows;
         const auto block = rows.rows(first, std::min(first + block_rows, rows.rows()));
         PartialMoments result(p, block.rows());

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <exception>
 
 #include "kernels/common/arithmetic.hpp"
+#include "kernels/cpu/interrupt.hpp"
 #include "kernels/cpu/tuning.hpp"
 #include "mvnsim/config.hpp"
 
@@ -26,21 +28,34 @@ inline int threads_for(Index count, Index work) {
   return useful < 2 || omp_in_parallel() != 0 ? 1 : static_cast<int>(smaller(useful, max_threads()));
 }
 
-/// Calls run(task) for each task below `tasks`, and rethrows an exception of any of them.
+/// libgomp's threads do not survive a fork, and the child would wait for them forever. So they are let go before one.
+inline void stop_threads_before_forks() {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
+
+/// Calls run(task) for each task below `tasks`. An exception in one skips the tasks that have not begun, and is
+/// rethrown.
 template <class Run>
 void for_each_task(Index tasks, int threads, const Run& run) {
   if (threads == 1) {
-    for (Index task = 0; task < tasks; ++task) run(task);
+    for (Index task = 0; task < tasks; ++task) {
+      poll_interrupt();
+      run(task);
+    }
     return;
   }
+  stop_threads_before_forks();
   std::exception_ptr failure;
-#pragma omp parallel for num_threads(threads) schedule(dynamic) default(none) shared(tasks, run, failure)
+  std::atomic<bool> failed{false};
+#pragma omp parallel for num_threads(threads) schedule(dynamic) default(none) shared(tasks, run, failure, failed)
   for (Index task = 0; task < tasks; ++task) {
+    if (failed) continue;
     try {
+      poll_interrupt();
       run(task);
     } catch (...) {
-#pragma omp critical(mvnsim_failure)
-      failure = std::current_exception();
+      if (!failed.exchange(true)) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
@@ -51,7 +66,7 @@ template <class Run>
 void for_each_range(Index count, Index grain, Index work_per_item, const Run& run) {
   const Index grains = ceil_div(count, grain);
   const int threads = threads_for(grains, smaller(grain, count) * work_per_item);
-  if (threads == 1) return run(Index{0}, count);
+  if (threads == 1 && count <= tuning::work_per_task / work_per_item) return run(Index{0}, count);
   const Index tasks =
       smaller(grains, round_up(ceil_div(grains, ceil_div(tuning::work_per_task, grain * work_per_item)), threads));
   const Index step = ceil_div(grains, tasks) * grain;

@@ -31,10 +31,10 @@ inline constexpr Index streamed_max_columns = 8;
 inline constexpr Index streamed_output_bytes = Index{1} << 20;
 
 /// Work is counted in fused multiply-adds, of which a core does about 25 a nanosecond. A task is the unit that threads
-/// claim, and waking a thread pays from about 10 µs of work.
+/// claim, and waking a thread pays from about 5 µs of work.
 inline constexpr Index work_per_normal = 36;
 inline constexpr Index work_per_value_read = 12;
-inline constexpr Index work_per_thread = Index{1} << 18;
+inline constexpr Index work_per_thread = Index{1} << 17;
 inline constexpr Index work_per_task = Index{1} << 24;
 
 /// Row i of a block of moments feeds accumulator i mod 8 at every vector width. These fix the order of summation.

@@ -93,7 +93,7 @@ struct SegmentSums {
     if (Source::is_stored(observations)) {
       const StoredRows& stored = observations.stored;
       const Index first = place.segment * segments.rows + row;
-      const double origin = rows > 0 && stored.origin != nullptr ? stored.origin[place.col] : 0;
+      const double origin = rows > 0 && stored.origins != nullptr ? stored.origin(segments, segment)[place.col] : 0;
       const double* const in_order = stored.table + first * observations.dim + place.col;
       MVNSIM_UNROLL
       for (int k = 0; k < 4; ++k) {

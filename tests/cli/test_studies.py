@@ -74,6 +74,15 @@ def test_wishart_gives_the_same_matrices_in_every_form(anywhere, tmp_path):
     assert report["rank"] == 2
 
 
+def test_wishart_matches_a_files_entries_to_the_scale_by_name(cpu, tmp_path):
+    np.savetxt(tmp_path / "reversed.csv", SCALE[::-1, ::-1], delimiter=",", header="c,b,a", comments="")
+    cpu.run("wishart --scale scale.csv --df 5 -n 9 -o w.csv")
+
+    sums = [cpu.json(f"wishart --scale {name}.csv --df 5 --logpdf w.csv")["sum"] for name in ("scale", "reversed")]
+
+    assert sums[0] == pytest.approx(sums[1])
+
+
 def test_wishart_keeps_every_axis(cpu, tmp_path):
     for n in (0, 1):
         cpu.run(f"wishart --scale identity:1 --df 0.01 -n {n} -o w.npy")
@@ -227,6 +236,7 @@ def test_a_bad_study_file_is_refused_before_any_work(cpu, tmp_path, old, new, me
         ("wishart --scale scale.csv --df many -n 1", "--df must be a number"),
         ("wishart --scale scale.csv --df 3", "with -n"),
         ("wishart --scale identity:2 --df 3 --logpdf scale.csv", "has 3 numbers a row"),
+        ("wishart --scale identity:9000 --df 3 -n 1", "to 8192"),
         ("clt --cov scale.csv --parent t:1 --sizes 5 --replicates 9", "no finite variance"),
         ("clt --cov scale.csv --parent data:scale.csv --sizes 5 --replicates 9", "do not apply"),
         ("clt --cov scale.csv --sizes 5,0 --replicates 9", "observations, not 0"),

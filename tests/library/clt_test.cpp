@@ -262,6 +262,45 @@ TEST_P(Clt, ANearlyCollinearTableFailsNoMoreThanItsCleanTwin) {
   EXPECT_EQ(at_size(Parent<double>::resampling(dependent, device()), 5, 3000).failed, expected.failed);
 }
 
+TEST_P(Clt, WildValuesInATableSpoilNoSample) {
+  const Matrix<double> clean = Normal<double>(zeros(3), identity(3)).sample(30, {57});
+  // In one cell of the middle column, and as an offset in half of its rows.
+  for (const Index wild_rows : {1, 15}) {
+    const double wild = wild_rows == 1 ? 1e30 : 1e9;
+    const auto parent = Parent<double>::resampling(
+        matrix_of(30, 3, [&](Index i, Index j) { return clean(i, j) + (j == 1 && i < wild_rows ? wild : 0); }),
+        device());
+    const Matrix<double> covariances = to_host(sample_statistics(parent, 6, 200, {51}).covariances);
+
+    EXPECT_EQ(at_size(parent, 6, 3000).failed, at_size(Parent<double>::resampling(clean, device()), 6, 3000).failed);
+    for (Index i = 0; i < 200; ++i) {
+      replicate_data(parent, 6, {51, static_cast<std::uint64_t>(i)}, [&](MatrixView<const double> x) {
+        const Matrix<double> expected = moments(x).cov;
+        for (const Index j : {0, 1, 2}) EXPECT_NEAR(covariances(i, 4 * j) / expected(j, j), 1, 1e-12);
+      });
+    }
+  }
+}
+
+TEST_P(Clt, AShiftMeansTheSameForEveryKindOfParent) {
+  const Matrix<double> table = example<double>(3).on(Device::cpu()).sample(500, {59});
+  const Matrix<double> wider =
+      matrix_of(500, 4, [&](Index i, Index j) { return j < 3 ? table(i, j) : table(i, 0) - table(i, 1); });
+  const auto resampled = Parent<double>::resampling(table, device());
+  const auto observe = by_row([factor = resampled.moments()](VectorView<const double> z, VectorView<double> x) {
+    for (Index i = 0; i < 3; ++i)
+      x[i] =
+          factor.mean()[i] + factor.factor()(i, 0) * z[0] + factor.factor()(i, 1) * z[1] + factor.factor()(i, 2) * z[2];
+  });
+  for (const Parent<double>& parent : {resampled, Parent<double>::resampling(wider, device()),
+                                       Parent<double>(resampled.moments(), {.count = 3, .observe = observe})}) {
+    const CltSize found = clt_study(parent, {{50}, 3000, 60, 0.05, {parent.shift_by(0.5)}}).sizes[0];
+
+    EXPECT_TRUE(covers(found.power[0].rejected, 0.8227775257)) << parent.name();
+    EXPECT_TRUE(covers(found.coverage, 0.95)) << parent.name();
+  }
+}
+
 TEST_P(Clt, UnitsChangeOnlyTheErrors) {
   const CltSize expected = at_size(standard(2, "uniform"), 6, 500);
   for (const double variance : {0x1p-900, 0x1p900}) {

@@ -27,6 +27,7 @@ class SegmentLanes {
       const Segments::One segment = segments[first + smaller(lane, count - 1)];
       counters_.set(lane, parent_line(0, segment.replicate, 0), segment.first_row >> shift);
       rows_[lane] = segment.rows;
+      origins_[lane] = observations.stored.origin(segments, segment);
       fewest_rows_ = segment.rows < fewest_rows_ ? segment.rows : fewest_rows_;
     }
   }
@@ -61,20 +62,24 @@ class SegmentLanes {
     for (int lane = 0; lane < groups.count * group_rows<double>; lane += L::count) {
       Index places[L::count];
       for (int i = 0; i < L::count; ++i) places[i] = (first_ + smaller(lane + i, count - 1)) * segments_.rows + row;
+      double origin[tuning::small_sample_dim][L::count];
+      for (int i = 0; i < L::count; ++i) {
+        for (int j = 0; j < dim; ++j) origin[j][i] = stored.origins != nullptr ? origins_[lane + i][j] : 0;
+      }
       double* to = &groups.at(lane, reserved_);
       for (int r = 0; r < rows; ++r, to += group_rows<double>) {
         const double* from[L::count];
         MVNSIM_UNROLL
         for (int i = 0; i < L::count; ++i) from[i] = stored.row(places[i] + r, dim);
         for (int j = 0; j < dim && dim < 4; ++j) {
-          for (int i = 0; i < L::count; ++i) to[j * apart + i] = from[i][j] - stored.origin[j];
+          for (int i = 0; i < L::count; ++i) to[j * apart + i] = from[i][j] - origin[j][i];
         }
         for (int next = 0; next < dim && dim >= 4; next += 4) {
           const Index j = smaller(next, dim - 4);
           L::Real c[4];
           L::gather_columns(c, [&](int i) MVNSIM_LAMBDA { return from[i] + j; });
           MVNSIM_UNROLL
-          for (int k = 0; k < 4; ++k) L::store(L::sub(c[k], L::real(stored.origin[j + k])), to + (j + k) * apart);
+          for (int k = 0; k < 4; ++k) L::store(L::sub(c[k], L::load(origin[j + k])), to + (j + k) * apart);
         }
       }
     }
@@ -87,6 +92,7 @@ class SegmentLanes {
   int reserved_;
   Counters counters_;
   int rows_[unit_rows];
+  const double* origins_[unit_rows];
   int fewest_rows_ = max_segment_rows;
 };
 
@@ -145,10 +151,13 @@ inline void wide_sums(const Observations& observations, const Segments& segments
   Gram gram(dim, scratch + 2 * padded * tuning::gram_depth);
 
   const StoredRows stored = observations.stored;
+  // Until the end, the record serves as an origin of zeros.
+  for (int j = 0; j < dim; ++j) record[j] = 0;
   for (int row = 0; row < segment.rows; row += tuning::gram_depth) {
     const auto rows = static_cast<int>(smaller(tuning::gram_depth, segment.rows - row));
     for (int r = 0; r < rows && stored.table != nullptr; ++r) {
-      spread_row(columns, r, stored.row(which * segments.rows + row + r, dim), stored.origin, dim);
+      spread_row(columns, r, stored.row(which * segments.rows + row + r, dim),
+                 stored.origins != nullptr ? stored.origin(segments, segment) : record, dim);
     }
     for (int g = 0; g < columns.count && stored.table == nullptr; g += unit_groups<double>) {
       Counters counters;
