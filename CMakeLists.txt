@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(mvnsim VERSION 0.1.0 DESCRIPTION "A GPU Monte Carlo engine for the multivariate normal" LANGUAGES CXX)
 
 set(MVNSIM_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for whenever nvcc is found")
+option(MVNSIM_COMMAND "Build the mvnsim command" ${PROJECT_IS_TOP_LEVEL})
+option(MVNSIM_INSTALL "Add the rules that install mvnsim" ${PROJECT_IS_TOP_LEVEL})
+option(MVNSIM_PYTHON "Build the Python package" OFF)
 option(MVNSIM_TESTS "Build the tests and the emulated device" OFF)
 option(MVNSIM_BENCHMARKS "Build the benchmarks" OFF)
 option(MVNSIM_WERROR "Treat warnings, and register spills in CUDA kernels, as errors" OFF)
@@ -12,14 +15,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
 include(cmake/Cuda.cmake)
-
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(hwy REQUIRED)
-find_package(fmt REQUIRED)
-find_package(Boost REQUIRED CONFIG)
 
 add_library(mvnsim SHARED)
 add_library(mvnsim::mvnsim ALIAS mvnsim)
@@ -32,15 +30,22 @@ target_link_libraries(mvnsim PRIVATE $<BUILD_INTERFACE:mvnsim_options> OpenMP::O
 target_compile_definitions(mvnsim PRIVATE MVNSIM_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE EIGEN_NO_CPUID
                            EIGEN_DEFAULT_L1_CACHE_SIZE=32768 EIGEN_DEFAULT_L2_CACHE_SIZE=524288
                            EIGEN_DEFAULT_L3_CACHE_SIZE=8388608)
-set_target_properties(mvnsim PROPERTIES VERSION ${PROJECT_VERSION}
-                                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_link_options(mvnsim PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(mvnsim PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# A wheel cannot hold the links of a versioned library.
+if(NOT SKBUILD)
+  set_target_properties(mvnsim PROPERTIES VERSION ${PROJECT_VERSION}
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 
 add_subdirectory(kernels/cpu)
 if(MVNSIM_HAS_CUDA)
   add_subdirectory(kernels/cuda)
 endif()
 add_subdirectory(host)
-include(cmake/Install.cmake)
+if(MVNSIM_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(MVNSIM_TESTS)
   enable_testing()

@@ -20,7 +20,7 @@ endif()
 
 # Machine code for the A100 and H100. Later cards compile the sm_90 PTX, and Turing the sm_75 PTX.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90 CACHE STRING "CUDA architectures")
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12 REQUIRED)

@@ -18,6 +18,8 @@ target_include_directories(mvnsim_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJ
 
 # A multiply and an add are fused only where the source says so; anything else would make bits depend on the compiler.
 set(cxx_flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor)
+# Inside a project that has no build type, the library would otherwise be many times slower.
+list(APPEND cxx_flags $<$<CONFIG:>:-O2>)
 if(MVNSIM_WERROR)
   list(APPEND cxx_flags -Werror)
 endif()

@@ -1,4 +1,6 @@
 target_sources(mvnsim PRIVATE
+  c/errors.cpp
+  c/functions.cpp
   check/cpu_check.cpp
   check/outcome_check.cpp
   distributions/chunks.cpp
@@ -30,12 +32,21 @@ target_sources(mvnsim PRIVATE
 
 # Everything below uses only the library's public interface.
 
+if(MVNSIM_COMMAND OR MVNSIM_PYTHON)
+  add_library(mvnsim_results STATIC results/clt_json.cpp)
+  target_link_libraries(mvnsim_results PUBLIC mvnsim mvnsim_options nlohmann_json::nlohmann_json)
+endif()
+if(MVNSIM_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT MVNSIM_COMMAND)
+  return()
+endif()
+
 add_library(mvnsim_reference STATIC bench/cases.cpp bench/matrix_workloads.cpp bench/workload.cpp check/reference.cpp
                                     check/reference_matrices.cpp check/reference_variates.cpp check/self_check.cpp)
 target_link_libraries(mvnsim_reference PUBLIC mvnsim mvnsim_options Boost::headers)
 
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 add_library(mvnsim_io STATIC
   io/array_writer.cpp
   io/cells.cpp
@@ -52,9 +63,6 @@ add_library(mvnsim_io STATIC
 target_include_directories(mvnsim_io SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options PRIVATE ${CSV_LIBRARY} fmt::fmt OpenMP::OpenMP_CXX)
 
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
 add_executable(mvnsim_cli
   cli/bench.cpp
   cli/check.cpp
@@ -74,7 +82,7 @@ add_executable(mvnsim_cli
   cli/study_file.cpp
   cli/terminal.cpp
   cli/wishart.cpp)
-target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
                                          tomlplusplus::tomlplusplus)
 set_target_properties(mvnsim_cli PROPERTIES OUTPUT_NAME mvnsim)
 if(MVNSIM_HAS_CUDA)

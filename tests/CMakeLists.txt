@@ -6,12 +6,14 @@ list(APPEND back_ends emulated gpu)
 list(JOIN back_ends "\",\"" quoted_back_ends)
 
 add_executable(mvnsim_tests
+  library/c_interface_test.cpp
   library/clt_test.cpp
   library/covariance_test.cpp
   library/cpu_check_test.cpp
   library/cuda_paths_test.cpp
   library/density_test.cpp
   library/device_failures_test.cpp
+  library/embedding_test.cpp
   library/large_jobs_test.cpp
   library/moments_test.cpp
   library/properties_test.cpp
@@ -21,21 +23,22 @@ add_executable(mvnsim_tests
   library/wishart_test.cpp
   support/back_ends.cpp
   support/user_flags.cpp)
-target_link_libraries(mvnsim_tests PRIVATE mvnsim_reference mvnsim_io Eigen3::Eigen GTest::gmock_main rapidcheck
-                                           ${CMAKE_DL_LIBS})
+target_link_libraries(mvnsim_tests PRIVATE mvnsim_reference mvnsim_io Eigen3::Eigen OpenMP::OpenMP_CXX
+                                           GTest::gmock_main rapidcheck ${CMAKE_DL_LIBS})
 # The tests' own code takes far longer to optimise than to run.
 target_compile_options(mvnsim_tests PRIVATE -O1)
 set_source_files_properties(support/back_ends.cpp PROPERTIES COMPILE_DEFINITIONS MVNSIM_BACK_ENDS="${quoted_back_ends}")
 set_source_files_properties(support/user_flags.cpp PROPERTIES COMPILE_OPTIONS "-Ofast;-ffast-math;-ffp-contract=fast")
-
-add_executable(mvnsim_example_own_study ${PROJECT_SOURCE_DIR}/docs/examples/own_study.cpp)
-target_link_libraries(mvnsim_example_own_study PRIVATE mvnsim mvnsim_options)
 
 add_custom_target(mvnsim_modules)
 add_dependencies(mvnsim_tests mvnsim_modules)
 if(MVNSIM_HAS_CUDA)
   add_subdirectory(emulator)
   add_dependencies(mvnsim_modules mvnsim_cuda mvnsim_cuda_emulated)
+  # For the GPU bundle, which runs its kernel and its graph on a card.
+  add_executable(mvnsim_example_particles ${PROJECT_SOURCE_DIR}/docs/examples/particles.cu)
+  target_link_libraries(mvnsim_example_particles PRIVATE mvnsim mvnsim_options)
+  target_compile_options(mvnsim_example_particles PRIVATE --use_fast_math)
   target_sources(mvnsim_tests PRIVATE library/curand_test.cpp)
   target_include_directories(mvnsim_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

@@ -8,7 +8,7 @@ if [[ ! -f $build/libmvnsim_cuda.so ]]; then
   echo "make_bundle: this build has no CUDA module; put nvcc on the PATH" >&2
   exit 1
 fi
-mkdir -p "$bundle"/{bin,bench/peers,source}
+mkdir -p "$bundle"/{bin,bench/peers,python/mvnsim,source}
 echo "$3" >"$bundle/COMMIT"
 install bench/bundle/run.py "$bundle/run"
 cp bench/{compare,tables}.py "$bundle/bench"
@@ -16,7 +16,10 @@ cp bench/peers/*.py "$bundle/bench/peers"
 cp bench/bundle/CMakeLists.txt "$bundle/source"
 cp -r --parents cmake/{Options,Cuda}.cmake include kernels/{backend.hpp,common,cuda} "$bundle/source"
 
-programs=("$build"/{mvnsim,mvnsim_tests,mvnsim_peer_curand{,_emulated},libmvnsim_cuda{,_emulated}.so})
+cp tests/python/frameworks.py "$bundle/python"
+cp "$build"/python/mvnsim/*.{py,so} "$bundle/python/mvnsim"
+
+programs=("$build"/{mvnsim,mvnsim_tests,mvnsim_example_particles,mvnsim_peer_curand{,_emulated},libmvnsim_cuda{,_emulated}.so})
 install -s "${programs[@]}" "$bundle/bin"
 # The node has its own C and C++ runtimes, driver and toolkit.
 ldd "${programs[@]}" | awk '$2 == "=>" && $3 ~ /^\// {print $1, $3}' | sort -u |

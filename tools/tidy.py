@@ -22,9 +22,13 @@ def clang_commands(build: Path) -> dict[tuple[str, str], list[str]]:
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         compiler, *words = shlex.split(entry["command"])
-        if "nvcc" not in compiler:
+        if "nvcc" not in compiler and "/site-packages/" not in entry["file"]:
             flags = [word for word in words if word.startswith(KEPT_FLAGS) and word != entry["file"]]
             commands[entry["file"], next((flag for flag in flags if flag.startswith("-march")), "")] = flags
+    for example in (ROOT / "docs/examples").glob("*.c*"):
+        commands[str(example), ""] = (
+            ["-std=c++20", f"-I{ROOT}/include"] if example.suffix != ".c" else ["-xc", f"-I{ROOT}/include"]
+        )
     mkl_headers = Path(sys.prefix) / "include"
     if (mkl_headers / "mkl.h").exists():
         commands[str(ROOT / "bench/peers/mkl.cpp"), ""] = ["-std=c++20", "-fopenmp", f"-isystem{mkl_headers}"]

@@ -113,6 +113,17 @@ def stage_tests(run: Run) -> None:
     run.call("check", [MVNSIM, "check", "--device", "cuda", "--seed", "1"])
 
 
+def stage_embedding(run: Run) -> None:
+    """The device header and a graph in a user's program, and arrays shared with PyTorch, JAX and CuPy."""
+    emulated = {"MVNSIM_CUDA_MODULE": "none"} if run.rehearsal else {}  # A real kernel cannot run on emulated memory.
+    output = run.call("particles", [BIN / "mvnsim_example_particles"], **emulated)
+    if output != run.call("particles-on-cpu", [BIN / "mvnsim_example_particles"], MVNSIM_CUDA_MODULE="none"):
+        run.problems.append("the particles differ between the card and the host loop")
+    # The Python libraries bring their own copies of NVIDIA's, which the toolkit's must not displace.
+    command: Command = [sys.executable, "-B", HERE / "python/frameworks.py", "cpu" if run.rehearsal else "cuda"]
+    run.text += output + run.call("frameworks", command, LD_LIBRARY_PATH=f"{BIN}:{run.inherited_libraries}")
+
+
 def stage_sanitizer(run: Run) -> None:
     def sanitize(tool: str) -> str:
         # The other two must see cuBLAS's and cuSOLVER's kernels, to know what those wrote.
@@ -225,6 +236,7 @@ def stage_rebuild(run: Run) -> None:
 STAGES: dict[str, tuple[Callable[[Run], None], int]] = {
     "info": (stage_info, 15),
     "tests": (stage_tests, 90),
+    "embedding": (stage_embedding, 45),
     "sanitizer": (stage_sanitizer, 75),
     "large": (stage_large, 25),
     "variants": (stage_variants, 45),

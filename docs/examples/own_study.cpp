@@ -23,7 +23,7 @@ struct LargestRoot {
   }
 };
 
-int main() {
+int main() try {
   const mvnsim::Normal<double> moments({0, 0}, mvnsim::Matrix<double>{{1, 0}, {0, 1}}, mvnsim::Device::best());
   const mvnsim::Parent<double> parent(moments, {.count = 3, .observe = mvnsim::by_row(Contaminated{})});
   const mvnsim::Statistic statistic = mvnsim::make_statistic(2, 1, LargestRoot{});
@@ -32,4 +32,7 @@ int main() {
     const mvnsim::Estimate found = mvnsim::expect_statistic(parent, n, 100'000, {.seed = 7}, statistic).values[0];
     std::printf("n = %3d: %.4f +- %.4f\n", n, found.value, found.se);
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,6 +1,7 @@
 #include "host/bench/cases.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "mvnsim/error.hpp"
 
@@ -8,10 +9,8 @@ namespace mvnsim::bench {
 
 namespace {
 
-const std::vector<std::string> known{"sample", "logpdf",  "moments",        "sample_to_host",
-                                     "factor", "wishart", "wishart_logpdf", "clt"};
-const std::vector<std::string> every_parent{"normal", "uniform",       "exponential", "lognormal",
-                                            "t:5",    "bernoulli:0.3", "pareto:5",    "data"};
+constexpr std::array known{"sample", "logpdf",  "moments",        "sample_to_host",
+                           "factor", "wishart", "wishart_logpdf", "clt"};
 
 std::vector<Index> default_dimensions(const std::string& operation, bool quick) {
   if (operation == "wishart")
@@ -25,6 +24,8 @@ std::vector<Index> default_dimensions(const std::string& operation, bool quick) 
 /// By default one study is the centre, and the others differ from it in the parent, the dimension or the size.
 void add_studies(std::vector<Case>& list, const Case& base, const Selection& selection) {
   const bool varies = base.p == 8 && !selection.quick && selection.parents.empty() && selection.sizes.empty();
+  const std::vector<std::string> every_parent{"normal", "uniform",       "exponential", "lognormal",
+                                              "t:5",    "bernoulli:0.3", "pareto:5",    "data"};
   const std::vector<std::string> centre{"exponential"};
   for (const std::string& parent : !selection.parents.empty() ? selection.parents : varies ? every_parent : centre) {
     for (const Index n : selection.sizes.empty() ? std::vector<Index>{1000} : selection.sizes) {
@@ -56,7 +57,7 @@ std::vector<Case> cases(Device device, const Selection& selection) {
 
   std::vector<Case> list;
   for (const bool float32 : {false, true}) {
-    for (const std::string& operation : known) {
+    for (const std::string operation : known) {
       for (const Index p :
            selection.dimensions.empty() ? default_dimensions(operation, selection.quick) : selection.dimensions) {
         const Case candidate{operation, p, float32};

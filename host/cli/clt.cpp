@@ -7,10 +7,6 @@
 namespace mvnsim::cli {
 namespace {
 
-Report histogram_report(const Histogram& histogram) {
-  return {{"low", histogram.low}, {"width", histogram.width}, {"counts", histogram.counts}};
-}
-
 template <class Real>
 void run(const Options& options) {
   CltOptions wanted{
@@ -29,23 +25,13 @@ void run(const Options& options) {
   Report report;
   source.describe(report);
   report.update({{"replicates", wanted.replicates}, {"alpha", wanted.alpha}});
+  report.update(results::as_json(study));
   Report records;
   for (const CltSize& size : study.sizes) {
-    Report entry = to_report(size);
-    records.push_back(entry);
-    records.back().update({{"parent", source.label},
-                           {"p", source.parent.dim()},
-                           {"replicates", wanted.replicates},
-                           {"alpha", wanted.alpha},
-                           {"seed", wanted.seed}});
-    entry["histograms"] = {{"distance", histogram_report(size.distances)},
-                           {"marginal", histogram_report(size.marginals)}};
-    report["sizes"].push_back(entry);
+    records.push_back(results::as_json(size));
+    for (const char* key : {"parent", "p", "replicates", "alpha"}) records.back()[key] = report[key];
+    records.back()["seed"] = wanted.seed;
   }
-  report["rates"] = {{"mean_error", to_report(study.rates.mean_error)},
-                     {"cov_error", to_report(study.rates.cov_error)},
-                     {"ks_chi2", to_report(study.rates.ks_chi2)},
-                     {"ks_marginal", to_report(study.rates.ks_marginal)}};
   report["seconds"] = progress.seconds();
   if (!source.parent.device().is_cpu()) report["replicates_checked_on_cpu"] = study.replicates_checked;
   add_provenance(report, source.parent.device(), dtype_name<Real>, wanted.seed);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <set>
@@ -14,7 +16,7 @@
 namespace mvnsim::cli {
 namespace {
 
-const std::set<std::string> estimate_keys{"mean_error", "cov_error", "coverage", "hotelling_size", "power"};
+constexpr std::array estimate_keys{"mean_error", "cov_error", "coverage", "hotelling_size", "power"};
 
 std::string csv_cell(const Report& value) {
   if (value.is_string()) return io::csv_text(value.get<std::string>());
@@ -31,7 +33,7 @@ std::string tidy_csv(const Report& records) {
     std::vector<std::string> cells;
     for (const auto& [key, value] : record.items()) {
       header.push_back(key);
-      if (!estimate_keys.contains(key)) {
+      if (std::ranges::count(estimate_keys, key) == 0) {
         cells.push_back(csv_cell(value));
         continue;
       }
@@ -44,23 +46,6 @@ std::string tidy_csv(const Report& records) {
 }
 
 }  // namespace
-
-Report to_report(const std::optional<Estimate>& estimate) {
-  if (!estimate) return {};
-  return {{"value", estimate->value}, {"se", std::isnan(estimate->se) ? Report() : Report(estimate->se)}};
-}
-
-Report to_report(const CltSize& size) {
-  return {{"n", size.n},
-          {"failed", size.failed},
-          {"mean_error", to_report(size.mean_error)},
-          {"cov_error", to_report(size.cov_error)},
-          {"coverage", to_report(size.coverage)},
-          {"hotelling_size", to_report(size.hotelling_size)},
-          {"ks_chi2", size.ks_chi2},
-          {"ks_marginal", size.ks_marginal},
-          {"ks_noise_floor", size.ks_noise_floor}};
-}
 
 void note_gaps(const CltStudy& study, Index rank, const std::string& label) {
   static std::set<std::string> said;

@@ -6,13 +6,9 @@
 
 #include "host/cli/report.hpp"
 #include "host/io/output_file.hpp"
+#include "host/results/clt_json.hpp"
 
 namespace mvnsim::cli {
-
-Report to_report(const std::optional<Estimate>& estimate);
-
-/// Everything but the power and the histograms.
-Report to_report(const CltSize& size);
 
 /// Says, once for each kind, why a number is missing or rests on fewer replicates.
 void note_gaps(const CltStudy& study, Index rank, const std::string& label);

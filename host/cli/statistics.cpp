@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -13,7 +15,7 @@ namespace {
 std::vector<std::string> column_names(std::vector<std::string> names, Index p) {
   for (Index i = std::ssize(names); i < p; ++i) names.push_back(std::to_string(i + 1));
   const std::vector<std::string> entries = entry_names(names, "cov_");
-  for (std::string& name : names) name = "mean_" + name;
+  for (std::string& name : names) name = fmt::format("mean_{}", name);
   names.insert(names.end(), entries.begin(), entries.end());
   return names;
 }

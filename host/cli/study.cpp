@@ -33,6 +33,7 @@ class StudyRun {
   void run() {
     // All are opened and checked first, so that a mistake in the last costs no waiting.
     std::vector<Opened> all;
+    all.reserve(plan_.populations.size());
     for (const Population& population : plan_.populations) all.push_back(open(population));
     ResultFile file(options_.output);
 
@@ -133,9 +134,9 @@ class StudyRun {
                       {"parent", source.label},
                       {"n", size.n},
                       {"shift", std::visit([](const auto& shift) { return Report(shift); }, plan_.shifts[s])}};
-        record.update(to_report(size));
+        record.update(results::as_json(size));
         const bool tested = !size.power.empty();
-        record["power"] = tested ? to_report(size.power[s].rejected) : Report();
+        record["power"] = tested ? results::as_json(size.power[s].rejected) : Report();
         record["exact_power"] = tested ? Report(size.power[s].exact) : Report();
         scenarios.push_back(record);
       }
@@ -166,10 +167,10 @@ void run(const Options& options) {
 
 }  // namespace
 
-void run_study(const Options& given) {
-  Options options = given;
-  if (!options.dump.empty() && options.output.empty()) options.output.push_back('-');
-  options.is_float32() ? run<float>(options) : run<double>(options);
+void run_study(const Options& options) {
+  Options with_output = options;
+  if (!options.dump.empty() && options.output.empty()) with_output.output.push_back('-');
+  options.is_float32() ? run<float>(with_output) : run<double>(with_output);
 }
 
 }  // namespace mvnsim::cli

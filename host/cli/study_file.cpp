@@ -20,20 +20,6 @@ namespace {
 constexpr std::size_t max_file_bytes = 1 << 20;
 constexpr double max_scenarios = 100000;
 
-/// Each key, and what it stands for: the command line's names work too.
-const std::map<std::string, std::string> known_keys{{"covariance", "covariance"},
-                                                    {"cov", "covariance"},
-                                                    {"p", "p"},
-                                                    {"parent", "parent"},
-                                                    {"n", "n"},
-                                                    {"sizes", "n"},
-                                                    {"shift", "shift"},
-                                                    {"replicates", "replicates"},
-                                                    {"seed", "seed"},
-                                                    {"alpha", "alpha"},
-                                                    {"columns", "columns"},
-                                                    {"header", "header"}};
-
 class StudyFile {
  public:
   explicit StudyFile(const std::string& path) : path_(path) {
@@ -48,6 +34,19 @@ class StudyFile {
                       "[1, 2, 3], and numbers like 0.05",
                       path, error.source().begin.line, error.description()));
     }
+    // Each key, and what it stands for: the command line's names work too.
+    const std::map<std::string, std::string> known_keys{{"covariance", "covariance"},
+                                                        {"cov", "covariance"},
+                                                        {"p", "p"},
+                                                        {"parent", "parent"},
+                                                        {"n", "n"},
+                                                        {"sizes", "n"},
+                                                        {"shift", "shift"},
+                                                        {"replicates", "replicates"},
+                                                        {"seed", "seed"},
+                                                        {"alpha", "alpha"},
+                                                        {"columns", "columns"},
+                                                        {"header", "header"}};
     for (const auto& [key, node] : table_) {
       const auto known = known_keys.find(io::folded_name(std::string(key)));
       if (known == known_keys.end()) {

@@ -13,7 +13,7 @@
 namespace mvnsim {
 
 template <class Real>
-struct MomentAccumulator<Real>::State {
+struct MomentState {
   [[nodiscard]] PartialMoments moments_of(MatrixView<const Real> rows) const {
     return device.backend().template kernels<Real>().moments(rows, stream);
   }
@@ -46,7 +46,8 @@ MomentAccumulator<Real>::MomentAccumulator(Index dim, Device device, Stream stre
   if (dim < 1 || dim > max_dim) {
     throw InvalidArgument(fmt::format("moments need from 1 to {} columns, not {}", max_dim, dim));
   }
-  state_ = std::make_unique<State>(State{dim, device, stream, device.backend().moment_block_rows(dim)});
+  state_ = std::make_unique<MomentState<Real>>(
+      MomentState<Real>{dim, device, stream, device.backend().moment_block_rows(dim)});
 }
 
 template <class Real>
@@ -58,7 +59,7 @@ MomentAccumulator<Real>::~MomentAccumulator() = default;
 
 template <class Real>
 void MomentAccumulator<Real>::add(MatrixView<const Real> rows) {
-  State& state = *state_;
+  MomentState<Real>& state = *state_;
   require_input("the array of rows", rows, state.dim, state.device);
   Index next = state.held_rows > 0 ? state.hold(rows) : 0;
   while (rows.rows() - next >= state.block_rows) {
@@ -71,7 +72,7 @@ void MomentAccumulator<Real>::add(MatrixView<const Real> rows) {
 
 template <class Real>
 Moments MomentAccumulator<Real>::result() const {
-  const State& state = *state_;
+  const MomentState<Real>& state = *state_;
   const Index p = state.dim;
   MergeTree<PartialMoments> tree = state.tree;
   if (state.held_rows > 0) tree.push(state.moments_of(state.held.rows(0, state.held_rows)));

@@ -33,9 +33,9 @@ void require_float_range(const NormalModel& model) {
 
 /// The model as one device holds it.
 template <class Real>
-class Normal<Real>::Resident {
+class NormalOnDevice {
  public:
-  Resident(std::shared_ptr<const NormalModel> host_model, Device on)
+  NormalOnDevice(std::shared_ptr<const NormalModel> host_model, Device on)
       : model(std::move(host_model)), device(on), kernels_(on.backend().kernels<Real>()) {
     if constexpr (std::is_same_v<Real, float>) require_float_range(*model);
     factor = kernels_.make_factor(model->factor.view(), model->shape, model->mean.view());
@@ -51,7 +51,7 @@ class Normal<Real>::Resident {
     }
     if (points.rows() == 0) return;
 
-    const Inverse& inverse = inverse_.get([&] { return make_inverse(); });
+    const Inverse& inverse = this->inverse();
     const FormOutput<Real> output{out, static_cast<Real>(scale), static_cast<Real>(offset), model->is_singular()};
     if (model->is_singular()) {
       if (inverse.null_space) inverse.null_space->quadratic_form(points, {out}, options.stream);
@@ -62,6 +62,8 @@ class Normal<Real>::Resident {
     }
     inverse.whitener->quadratic_form(points, output, options.stream);
   }
+
+  void prepare() const { inverse(); }
 
   std::shared_ptr<const NormalModel> model;
   Device device;
@@ -75,6 +77,10 @@ class Normal<Real>::Resident {
     Vector<double> mean;
     Vector<double> inverse_sd;
   };
+
+  const Inverse& inverse() const {
+    return inverse_.get([&] { return make_inverse(); });
+  }
 
   Inverse make_inverse() const {
     Inverse made;
@@ -95,7 +101,7 @@ class Normal<Real>::Resident {
 
 template <class Real>
 Normal<Real>::Normal(std::shared_ptr<const NormalModel> model, Device device)
-    : resident_(std::make_shared<const Resident>(std::move(model), device)) {}
+    : resident_(std::make_shared<const NormalOnDevice<Real>>(std::move(model), device)) {}
 
 template <class Real>
 Normal<Real>::Normal(VectorView<const double> mean, MatrixView<const double> covariance, double epsilon, Device device)
@@ -158,6 +164,24 @@ MatrixView<const double> Normal<Real>::covariance() const {
 template <class Real>
 MatrixView<const double> Normal<Real>::factor() const {
   return model().factor.view();
+}
+
+template <class Real>
+MatrixView<const double> Normal<Real>::inverse_factor() const {
+  if (model().is_singular() || model().shape != Shape::lower_triangular) {
+    throw InvalidArgument("the covariance is singular to working precision, so it has no inverse Cholesky factor");
+  }
+  return model().whitener();
+}
+
+template <class Real>
+double Normal<Real>::log_peak() const {
+  return model().log_peak();
+}
+
+template <class Real>
+void Normal<Real>::prepare() const {
+  resident_->prepare();
 }
 
 template <class Real>

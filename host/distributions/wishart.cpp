@@ -16,11 +16,10 @@
 #include "host/runtime/lazy.hpp"
 
 namespace mvnsim {
-namespace {
 
-constexpr double max_df = 1e15;
+struct WishartParameters {
+  static constexpr double max_df = 1e15;
 
-struct Parameters {
   const NormalModel& scale;
   double df;
   bool inverse;
@@ -108,12 +107,11 @@ struct Parameters {
   }
 };
 
-}  // namespace
-
 template <class Real>
-class WishartFamily<Real>::Resident {
+class WishartOnDevice {
  public:
-  Resident(double df, const Normal<Real>& normal, bool inverse) : scale(normal), given{scale.model(), df, inverse} {
+  WishartOnDevice(double df, const Normal<Real>& normal, bool inverse)
+      : scale(normal), given{scale.model(), df, inverse} {
     given.validate(sizeof(Real) == 4 ? 1e30 : 1e300);
   }
 
@@ -122,9 +120,7 @@ class WishartFamily<Real>::Resident {
     require_output("the output", out, out.cols(), scale.device());
     require_rows_in_stream(out.rows(), where);
     if (out.rows() == 0) return;
-    draws_[as_factors]
-        .get([&] { return backend().template kernels<Real>().compile(given.draws(as_factors)); })
-        ->run({out.rows(), where, {}, {out}}, stream);
+    draws(as_factors).run({out.rows(), where, {}, {out}}, stream);
   }
 
   [[nodiscard]] Matrix<Real> draw(bool as_factors, Index n, Position where, Stream stream) const {
@@ -144,13 +140,20 @@ class WishartFamily<Real>::Resident {
       throw InvalidArgument(fmt::format("the output has {} entries for {} matrices", out.size(), matrices.rows()));
     }
     if (out.size() == 0) return;
+    density().run({out.size(), {}, matrices, {out.as_column()}}, stream);
+  }
+
+  const Executable& draws(bool as_factors) const {
+    return *draws_[as_factors].get([&] { return backend().template kernels<Real>().compile(given.draws(as_factors)); });
+  }
+
+  const Executable& density() const {
     constexpr double epsilon = std::numeric_limits<Real>::epsilon();
-    density_.get([&] { return backend().template kernels<double>().compile(given.density(epsilon)); })
-        ->run({out.size(), {}, matrices, {out.as_column()}}, stream);
+    return *density_.get([&] { return backend().template kernels<double>().compile(given.density(epsilon)); });
   }
 
   Normal<Real> scale;
-  Parameters given;
+  WishartParameters given;
 
  private:
   [[nodiscard]] const Backend& backend() const { return scale.device().backend(); }
@@ -167,7 +170,7 @@ class WishartFamily<Real>::Resident {
 
 template <class Real>
 WishartFamily<Real>::WishartFamily(double df, const Normal<Real>& scale, bool inverse)
-    : resident_(std::make_shared<const Resident>(df, scale, inverse)) {}
+    : resident_(std::make_shared<const WishartOnDevice<Real>>(df, scale, inverse)) {}
 
 template <class Real>
 WishartFamily<Real>::WishartFamily(double df, MatrixView<const double> scale, Device device, bool inverse)
@@ -200,7 +203,7 @@ Index WishartFamily<Real>::rank() const {
 
 template <class Real>
 Matrix<double> WishartFamily<Real>::mean() const {
-  const Parameters& given = resident_->given;
+  const WishartParameters& given = resident_->given;
   if (!given.inverse) return given.times(given.df);
   given.require_df_above(given.p() + 1, "has a mean");
   return given.times(1 / (given.df - given.p() - 1));
@@ -208,7 +211,7 @@ Matrix<double> WishartFamily<Real>::mean() const {
 
 template <class Real>
 Matrix<double> WishartFamily<Real>::variance() const {
-  const Parameters& given = resident_->given;
+  const WishartParameters& given = resident_->given;
   if (!given.inverse) return given.by_entry([&](double s, double diagonals) { return given.df * (s * s + diagonals); });
   given.require_df_above(given.p() + 3, "has variances");
   const double m = given.df - given.p();
@@ -219,11 +222,18 @@ Matrix<double> WishartFamily<Real>::variance() const {
 
 template <class Real>
 Matrix<double> WishartFamily<Real>::mode() const {
-  const Parameters& given = resident_->given;
+  const WishartParameters& given = resident_->given;
   if (given.inverse) return given.times(1 / (given.df + given.p() + 1));
   given.require_full_rank("has a mode");
   if (given.df != given.p() + 1) given.require_df_above(given.p() + 1, "has a mode");
   return given.times(given.df - given.p() - 1);
+}
+
+template <class Real>
+void WishartFamily<Real>::prepare() const {
+  resident_->draws(false);
+  resident_->draws(true);
+  if (rank() == dim()) resident_->density();
 }
 
 template <class Real>

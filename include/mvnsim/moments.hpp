@@ -11,6 +11,9 @@
 
 namespace mvnsim {
 
+template <class Real>
+struct MomentState;
+
 /// In host memory. The mean of no rows and the covariance of fewer than two are NaN.
 struct Moments {
   Index n = 0;
@@ -35,8 +38,7 @@ class MVNSIM_API MomentAccumulator {
   [[nodiscard]] Moments result() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<MomentState<Real>> state_;
 };
 
 /// Runs where the rows are.

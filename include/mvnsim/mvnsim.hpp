@@ -13,6 +13,7 @@
 #include "mvnsim/measure.hpp"
 #include "mvnsim/moments.hpp"
 #include "mvnsim/normal.hpp"
+#include "mvnsim/normal_view.hpp"
 #include "mvnsim/parent.hpp"
 #include "mvnsim/statistics.hpp"
 #include "mvnsim/tile_function.hpp"

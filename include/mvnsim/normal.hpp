@@ -11,6 +11,8 @@
 
 namespace mvnsim {
 
+template <class Real>
+class NormalOnDevice;
 class NormalModel;
 
 /// The largest dimension that is accepted. A dense covariance of this size takes 8 GiB.
@@ -62,6 +64,14 @@ class MVNSIM_API Normal {
   [[nodiscard]] MatrixView<const double> covariance() const;
   /// A square L with L·Lᵀ = covariance. It is the Cholesky factor unless the correlation matrix is singular.
   [[nodiscard]] MatrixView<const double> factor() const;
+  /// Its lower triangular inverse, which the first call makes. Throws InvalidArgument if the covariance is singular.
+  [[nodiscard]] MatrixView<const double> inverse_factor() const;
+  /// The log-density at the mean.
+  [[nodiscard]] double log_peak() const;
+
+  /// Does now all that a first call would have to wait for. After it, the calls on views only queue work, and can be
+  /// captured in a CUDA graph.
+  void prepare() const;
 
   /// Writes rows [where.first, where.first + out.rows()) of the sequence for `where.seed`.
   void sample(MatrixView<Real> out, Position where, Stream stream = {}) const;
@@ -82,8 +92,7 @@ class MVNSIM_API Normal {
  private:
   Normal(std::shared_ptr<const NormalModel> model, Device device);
 
-  class Resident;
-  std::shared_ptr<const Resident> resident_;
+  std::shared_ptr<const NormalOnDevice<Real>> resident_;
 };
 
 extern template class Normal<float>;

@@ -9,6 +9,9 @@
 
 namespace mvnsim {
 
+template <class Real>
+class WishartOnDevice;
+
 /// What Wishart and InverseWishart share. Immutable, cheap to copy, and safe to share among threads.
 ///
 /// An array of n matrices has n rows of p² values. Views are as for Normal, and calls are asynchronous on a GPU, except
@@ -33,6 +36,9 @@ class MVNSIM_API WishartFamily {
   [[nodiscard]] Matrix<double> variance() const;
   [[nodiscard]] Matrix<double> mode() const;
 
+  /// As Normal::prepare().
+  void prepare() const;
+
   /// Writes matrices [where.first, where.first + out.rows()) of the sequence for `where.seed`. They are exactly
   /// symmetric, and are never redrawn: with df just above p - 1, some underflow to singular, or overflow.
   void sample(MatrixView<Real> out, Position where, Stream stream = {}) const;
@@ -53,8 +59,7 @@ class MVNSIM_API WishartFamily {
   WishartFamily(double df, MatrixView<const double> scale, Device device, bool inverse);
 
  private:
-  class Resident;
-  std::shared_ptr<const Resident> resident_;
+  std::shared_ptr<const WishartOnDevice<Real>> resident_;
 };
 
 /// The law of Σ xᵢ·xᵢᵀ over df draws of N(0, scale). df is any real number above p - 1, or a smaller whole number,

@@ -42,23 +42,29 @@ class CpuKernels final : public Kernels<Real> {
     const Index p = rows.cols();
     const Index block_rows = block_rows_for(p);
     const Index blocks = ceil_div(rows.rows(), block_rows);
-    const int threads = threads_for(blocks, block_rows * (triangle_index(p, 0) + 2 * tuning::work_per_value_read * p));
+    const Index work = block_rows * (triangle_index(p, 0) + 2 * tuning::work_per_value_read * p);
+    const int threads = threads_for(blocks, work);
+    // A round is short enough for an interrupt, and long enough for the threads to stay busy.
+    const Index round = threads * ceil_div(16 * tuning::work_per_task, work);
 
+    MergeTree<PartialMoments> all;
     std::vector<MergeTree<PartialMoments>> trees(threads);
-    cpu::for_each_task(threads, threads, [&](Index task) {
-      MergeTree<PartialMoments> tree(blocks * task / threads);
-      while (tree.end_block() < blocks * (task + 1) / threads) {
-        poll_interrupt();
-        const Index first = tree.end_block() * block_rows;
-        const auto block = rows.rows(first, std::min(first + block_rows, rows.rows()));
-        PartialMoments result(p, block.rows());
-        tiles_.block_moments(block, result.record.data(), scratch_for<double>(moment_scratch(p, unit_rows_)));
-        tree.push(std::move(result));
-      }
-      trees[task] = std::move(tree);
-    });
-    for (int task = 1; task < threads; ++task) trees[0].append(std::move(trees[task]));
-    return std::move(trees[0]).total();
+    for (Index start = 0; start < blocks; start += round) {
+      const Index count = std::min(round, blocks - start);
+      cpu::for_each_task(threads, threads, [&](Index task) {
+        MergeTree<PartialMoments> tree(start + count * task / threads);
+        while (tree.end_block() < start + count * (task + 1) / threads) {
+          const Index first = tree.end_block() * block_rows;
+          const auto block = rows.rows(first, std::min(first + block_rows, rows.rows()));
+          PartialMoments result(p, block.rows());
+          tiles_.block_moments(block, result.record.data(), scratch_for<double>(moment_scratch(p, unit_rows_)));
+          tree.push(std::move(result));
+        }
+        trees[task] = std::move(tree);
+      });
+      for (auto& tree : trees) all.append(std::move(tree));
+    }
+    return std::move(all).total();
   }
 
   void map(const AnyMap<Real>& any, Stream /*stream*/) const override {

@@ -5,3 +5,9 @@ set(sources backend.cu card.cpp cholesky.cpp executable.cu gemm_path.cu moments.
 add_library(mvnsim_cuda MODULE ${sources})
 target_link_libraries(mvnsim_cuda PRIVATE mvnsim_cuda_options CUDA::cuda_driver CUDA::cublas CUDA::cusolver)
 set_target_properties(mvnsim_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+  # Where pip puts NVIDIA's libraries, for CUDA 13 and for CUDA 12.
+  set(folders cu${CUDAToolkit_VERSION_MAJOR} cublas cusolver)
+  list(TRANSFORM folders REPLACE "(.+)" "$ORIGIN/../../nvidia/\\1/lib")
+  set_target_properties(mvnsim_cuda PROPERTIES INSTALL_RPATH "${folders}")
+endif()

@@ -98,6 +98,11 @@ class Card {
 
   [[nodiscard]] Lease<cublasHandle_t> cublas(Stream stream) const;
   [[nodiscard]] Lease<cusolverDnHandle_t> cusolver(Stream stream) const;
+  /// Creates both handles now, which a stream capture would not allow later.
+  void start_libraries() const {
+    [[maybe_unused]] const auto blas = cublas(setup_stream());
+    [[maybe_unused]] const auto solver = cusolver(setup_stream());
+  }
 
  private:
   int ordinal_;

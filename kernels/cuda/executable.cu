@@ -184,6 +184,7 @@ std::unique_ptr<Executable> compile(const Card& card, const Program& program, bo
     }
   }
   if (sizeof(Real) == 4) refuse_forced_tf32();
+  card.start_libraries();
   return std::make_unique<Batched<Real>>(card, lay_out<Real>(program, 8));
 }
 

@@ -35,6 +35,7 @@ class GemmPath final : public Factor<Real> {
       for (Index j = 0; j < matrix.cols(); ++j) packed[(i + 1) * pitch_ + j] = static_cast<Real>(matrix(i, j));
     }
     packed_ = card.upload(packed.data(), std::ssize(packed));
+    card.start_libraries();
   }
 
   void draws(MatrixView<Real> out, Position where, Stream stream) const override {

@@ -8,21 +8,9 @@
 #include "kernels/common/quadratic_form.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "mvnsim/random/normals.hpp"
+#include "mvnsim/small_factor.hpp"
 
 namespace mvnsim::cuda {
-
-template <class Real, int P>
-struct RowFactor {
-  Real lower[P * (P + 1) / 2];
-  Real mean[P];
-
-  [[nodiscard]] MVNSIM_DEVICE Real output(int i, const Real* x) const {
-    Real sum = 0;
-    MVNSIM_UNROLL
-    for (int j = 0; j <= i; ++j) sum = random::ScalarArithmetic::fma(lower[i * (i + 1) / 2 + j], x[j], sum);
-    return sum;
-  }
-};
 
 /// A warp's batch of rows in shared memory. Its row r belongs to lane r % 32.
 template <class Real, int P>
@@ -126,7 +114,7 @@ struct RowDraws {
   static constexpr int max_threads = tuning::rows_threads;
   static constexpr int blocks = Rows::rows_per_thread * Rows::blocks_per_row;
 
-  RowFactor<Real, P> factor;
+  SmallFactor<Real, P> factor;
   MatrixView<Real> out;
   Index packet_rows;
   Position where;
@@ -157,9 +145,7 @@ struct RowDraws {
       MVNSIM_UNROLL
       for (int r = 0; r < Rows::rows_per_thread; ++r) {
         Real x[P];
-        MVNSIM_UNROLL
-        for (int i = 0; i < P; ++i)
-          x[i] = factor.output(i, z + r * Rows::blocks_per_row * Rows::width) + factor.mean[i];
+        factor.transform(z + r * Rows::blocks_per_row * Rows::width, x);
         batch.put_row(r, x);
       }
       sync_warp();
@@ -174,7 +160,7 @@ struct RowForms {
   using Rows = Batch<Real, P>;
   static constexpr int max_threads = tuning::rows_threads;
 
-  RowFactor<Real, P> factor;
+  SmallFactor<Real, P> factor;
   MatrixView<const Real> points;
   Index packet_rows;
   FormOutput<Real> out;
@@ -191,15 +177,7 @@ struct RowForms {
         if (row >= points.rows()) break;
         Real x[P];
         batch.get_row(r, x);
-        MVNSIM_UNROLL
-        for (int j = 0; j < P; ++j) x[j] -= factor.mean[j];
-        Real q = 0;
-        MVNSIM_UNROLL
-        for (int i = 0; i < P; ++i) {
-          const Real y = factor.output(i, x);
-          q = random::ScalarArithmetic::fma(y, y, q);
-        }
-        out.write(row, q, points);
+        out.write(row, factor.quadratic_form(x), points);
       }
       sync_warp();
     }

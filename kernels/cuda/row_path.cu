@@ -7,12 +7,8 @@ namespace {
 template <class Real, int P>
 class RowPath final : public Factor<Real> {
  public:
-  RowPath(const Card& card, MatrixView<const double> matrix, VectorView<const double> mean) : card_(card) {
-    for (int i = 0; i < P; ++i) {
-      factor_.mean[i] = static_cast<Real>(mean[i]);
-      for (int j = 0; j <= i; ++j) factor_.lower[triangle_index(i, j)] = static_cast<Real>(matrix(i, j));
-    }
-  }
+  RowPath(const Card& card, MatrixView<const double> matrix, VectorView<const double> mean)
+      : card_(card), factor_(matrix, mean) {}
 
   void draws(MatrixView<Real> out, Position where, Stream stream) const override {
     run(RowDraws<Real, P>{factor_, out, Rows::packet_rows(out), where}, out.rows(), stream);
@@ -36,7 +32,7 @@ class RowPath final : public Factor<Real> {
   }
 
   const Card& card_;
-  RowFactor<Real, P> factor_{};
+  SmallFactor<Real, P> factor_;
 };
 
 template <class Real, int P>

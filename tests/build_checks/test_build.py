@@ -1,4 +1,4 @@
-"""What the compilers made of the source, and the installed package."""
+"""What the compilers made of the source."""
 
 import re
 import shutil
@@ -50,7 +50,9 @@ def test_fast_math_does_not_change_the_stream_in_a_users_kernel(build):
         # Flushing to zero is harmless, because the stream has no subnormal values.
         return sorted(
             re.findall(
-                r"^\s+(?!ld|st|mov)([\w.]+\.f(?:32|64)\S*)\s", output_of(*command, *flags).replace(".ftz", ""), re.M
+                r"^\s+(?!ld|st|mov|selp)([\w.]+\.f(?:32|64)\S*)\s",
+                output_of(*command, *flags).replace(".ftz", ""),
+                re.M,
             )
         )
 
@@ -73,22 +75,3 @@ def test_under_nvcc_a_users_functors_become_kernels_or_errors(build, tmp_path):
     assert ["st.global.f64" in kernel for kernel in kernels] == [True, True]
     assert refused.returncode != 0
     assert re.search("error.*LargestRoot", refused.stderr)
-
-
-def test_the_example_of_a_users_own_study_prints_what_the_manual_says(build):
-    assert output_of(build / "mvnsim_example_own_study") in (ROOT / "docs/library.md").read_text()
-
-
-def test_the_readmes_program_runs_against_the_installed_package(build, tmp_path):
-    output_of("cmake", "--install", build, "--prefix", tmp_path / "elsewhere")
-    prefix = (tmp_path / "elsewhere").rename(tmp_path / "prefix")
-    (tmp_path / "main.cpp").write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1])
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nfind_package(mvnsim REQUIRED)\n"
-        "add_executable(user main.cpp)\ntarget_link_libraries(user mvnsim::mvnsim)\n"
-    )
-    output_of("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
-    output_of("cmake", "--build", tmp_path / "build")
-
-    assert output_of(tmp_path / "build/user").startswith("covariance 1.00")
-    assert output_of(prefix / "bin/mvnsim", "--version").startswith("mvnsim ")

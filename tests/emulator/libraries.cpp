@@ -28,6 +28,7 @@ constexpr std::size_t potrf_host_bytes = 40;
 template <class Handle>
 bool create(const char* function, Handle** handle) {
   const auto held = lock();
+  forbid_in_capture(function);
   if (planted_failure(function)) return false;
   *handle = new Handle;
   ++live_handles();

@@ -145,6 +145,7 @@ const char* cudaGetErrorString(cudaError_t error) {
 
 cudaError_t cudaMalloc(void** data, size_t bytes) {
   const auto held = lock();
+  forbid_in_capture(__func__);
   return allocate(__func__, data, bytes);
 }
 
@@ -206,7 +207,7 @@ cudaError_t cudaMallocFromPoolAsync(void** data, size_t bytes, cudaMemPool_t poo
 
 cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
   const auto held = lock();
-  enqueue(stream, [data] {
+  enqueue_release(stream, [data] {
     if (!free_device(data)) fatal("cudaFreeAsync was given a pointer that is not an allocation");
   });
   return cudaSuccess;

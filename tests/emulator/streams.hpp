@@ -21,6 +21,11 @@ void enqueue(cudaStream_t stream, std::function<void()> work);
 void drain(cudaStream_t stream);
 void drain_all();
 
+/// Ends the program during a capture, which `what` would invalidate.
+void forbid_in_capture(const char* what);
+/// Queues a release of memory. A graph's memory is released with the graph.
+void enqueue_release(cudaStream_t stream, std::function<void()> release);
+
 /// Streams, pools, pinned buffers and library handles that have not been destroyed.
 long& live_handles();
 

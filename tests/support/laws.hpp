@@ -25,7 +25,7 @@ inline constexpr double z_limit = 4.5;
 
 /// √n times the Kolmogorov distance.
 template <class Cdf>
-double kolmogorov(Values values, Cdf cdf) {
+double kolmogorov(Values values, const Cdf& cdf) {
   std::sort(values.begin(), values.end());
   const auto n = static_cast<double>(values.size());
   double distance = 0;

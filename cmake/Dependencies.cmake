@@ -1,0 +1,33 @@
+# Finds the libraries that this configuration needs, and names the packages of all that are missing at once.
+
+macro(mvnsim_find debian_package name)
+  find_package(${name} ${ARGN} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing ${debian_package})
+  endif()
+endmacro()
+
+set(missing)
+mvnsim_find(libgomp1 OpenMP COMPONENTS CXX)
+mvnsim_find(libeigen3-dev Eigen3 NO_MODULE)
+mvnsim_find(libhwy-dev hwy)
+mvnsim_find(libfmt-dev fmt)
+mvnsim_find(libboost-math-dev Boost CONFIG)
+if(MVNSIM_COMMAND OR MVNSIM_PYTHON)
+  mvnsim_find(nlohmann-json3-dev nlohmann_json)
+endif()
+if(MVNSIM_COMMAND)
+  mvnsim_find(libcli11-dev CLI11)
+  mvnsim_find(libtomlplusplus-dev tomlplusplus)
+  find_path(CSV_INCLUDE_DIR csv.h)
+  find_library(CSV_LIBRARY csv)
+  if(NOT CSV_INCLUDE_DIR OR NOT CSV_LIBRARY)
+    list(APPEND missing libcsv-dev)
+  endif()
+endif()
+
+if(missing)
+  list(JOIN missing " " missing)
+  message(FATAL_ERROR "mvnsim needs libraries that were not found. On Debian and Ubuntu:\n"
+                      "  sudo apt-get install ${missing}\n")
+endif()

@@ -1,0 +1,153 @@
+"""What the methods of all distributions do with their arrays and their stream."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mvnsim import _core
+from mvnsim._device_array import DeviceArray
+from mvnsim._inputs import card_tensor, epsilon_of, host_array, is_on_card, readable
+from mvnsim._seeds import Generator, Seed, place
+from mvnsim._settings import FLOAT32, whole_number
+
+Shape = tuple[int, ...]
+# NDArray on the CPU, DeviceArray on a card, and `out` if that was given.
+Array = Any
+
+
+def stream_handle(stream: Any) -> int:
+    """Takes a cudaStream_t as an integer, or a stream of PyTorch, CuPy or cuda-python."""
+    if stream is None:
+        return 0
+    if hasattr(stream, "__cuda_stream__"):
+        stream = stream.__cuda_stream__()[1]
+    return whole_number(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)), "stream", 2**64 - 1)
+
+
+class Calls:
+    """For one device and type. `row` is the shape of one draw."""
+
+    def __init__(self, device: _core.Device, dtype: np.dtype[Any], row: Shape) -> None:
+        self.device, self.dtype, self.row = device, dtype, row
+        self.on_cpu, self.float32 = device.is_cpu, dtype == FLOAT32
+
+    def empty(self, shape: Shape, on_card: bool) -> tuple[Array, _core.Tensor]:
+        if on_card:
+            tensor = _core.Tensor.empty(shape, self.float32, self.device)
+            return DeviceArray(tensor), tensor
+        array = np.empty(shape, self.dtype)
+        return array, _core.Tensor(array, True)
+
+    def target(self, out: Any, handle: int) -> _core.Tensor:
+        """`out` itself, or an error."""
+        if type(out).__module__.startswith("jax") or hasattr(out, "iloc") or isinstance(out, np.ma.MaskedArray):
+            raise TypeError(f"out cannot be a {type(out).__name__}, which is not written in place")
+        if is_on_card(out):
+            tensor = card_tensor(out, handle, "out", writable=True)
+        else:
+            try:
+                tensor = _core.Tensor(out, True)
+            except TypeError as error:
+                raise TypeError(f"out must be a writable, aligned array of {self.dtype}: {error}") from None
+        if tensor.is_float32 != self.float32:
+            raise TypeError(f"out must hold {self.dtype}, the distribution's dtype; it is never converted")
+        if not tensor.device.shares_memory_with(self.device):
+            raise ValueError(f"out is on {tensor.device.id}, but the distribution is on {self.device.id}")
+        return tensor
+
+    def finish(self, result: Array, stream: Any, handle: int) -> None:
+        """Without a stream of the caller's, nothing else would tell other libraries when their arrays are free."""
+        if stream is None:
+            self.device.synchronize(handle)
+        if isinstance(result, DeviceArray):
+            result._busy_stream = None if stream is None else handle
+
+    def sample(self, draw: Callable[..., None], n: Any, seed: Seed, first: int, out: Any, stream: Any) -> Array:
+        handle = stream_handle(stream)
+        counts: Shape | None = None
+        if n is not None:
+            counts = (
+                tuple(whole_number(each, "n") for each in n) if isinstance(n, tuple | list) else (whole_number(n, "n"),)
+            )
+        if out is not None:
+            tensor = self.target(out, handle)
+            counts = tensor.shape[: -len(self.row)] if counts is None else counts
+            if tensor.shape != counts + self.row:
+                raise ValueError(f"out has the shape {tensor.shape}, but needs {counts + self.row}")
+        elif counts is None:
+            raise TypeError("give the number of draws n, or an array out")
+        else:
+            out, tensor = self.empty(counts + self.row, not self.on_cpu)
+        chosen, start = place(seed, first, math.prod(counts))
+        try:
+            draw(tensor, chosen, start, handle)
+        except BaseException:
+            if isinstance(seed, Generator):
+                seed._give_back(start, math.prod(counts))
+            raise
+        if not self.on_cpu:
+            self.finish(out, stream, handle)
+        return out
+
+    def leading_axes(self, shape: Shape, what: str) -> Shape:
+        if shape[-len(self.row) :] != self.row:
+            raise ValueError(f"{what} has the shape {shape}, but must end in {self.row}")
+        return shape[: -len(self.row)]
+
+    def evaluate(self, compute: Callable[..., None], x: Any, out: Any, stream: Any) -> Array:
+        """Calls compute(points, out, epsilon, stream). The result is where x is."""
+        handle = stream_handle(stream)
+        on_card = is_on_card(x)
+        if on_card:
+            points, epsilon = card_tensor(x, handle, "x"), 0.0
+            if not points.device.shares_memory_with(self.device):
+                raise ValueError(
+                    f"x is on {points.device.id}, but the distribution is on {self.device.id}; .to() moves it"
+                )
+            if points.is_float32 != self.float32:
+                raise TypeError(f"x is on a card, where it is not converted, so it must hold {self.dtype}")
+            shape = self.leading_axes(points.shape, "x")
+        else:
+            points, shape, epsilon = self.host_rows(x)
+
+        if out is None:
+            result, values = self.empty(shape, on_card)
+        else:
+            result, values = out, self.target(out, handle)
+            if values.shape != shape:
+                raise ValueError(f"out has the shape {values.shape}, but needs {shape}")
+            if values.may_overlap(points):
+                raise ValueError("out must not share memory with x")
+
+        if self.on_cpu:
+            compute(points, values, epsilon, handle)
+        else:
+            self.on_card(compute, points, values, epsilon, handle)
+            self.finish(result, stream, handle)
+        return result[()] if shape == () and out is None and not on_card else result
+
+    def host_rows(self, x: Any) -> tuple[_core.Tensor, Shape, float]:
+        """The points as rows, the shape of their results, and their precision."""
+        points = host_array(x, "x")
+        if (
+            math.prod(self.row) == 1 and points.ndim < 2 and points.shape != self.row
+        ):  # Plain numbers, in one dimension.
+            points = points.reshape(points.shape + self.row)
+        shape = self.leading_axes(points.shape, "x")
+        rows = points.reshape(-1, math.prod(self.row)).reshape(-1, *self.row)
+        return readable(rows, self.dtype), shape, epsilon_of(points)
+
+    def on_card(
+        self, compute: Callable[..., None], points: _core.Tensor, values: _core.Tensor, epsilon: float, handle: int
+    ) -> None:
+        """Arrays in host memory go there and back."""
+        near = points
+        if points.device.is_cpu:
+            near = _core.Tensor.empty(points.shape, self.float32, self.device)
+            points.copy_to(near, len(self.row), handle)
+        made = _core.Tensor.empty(values.shape, self.float32, self.device) if values.device.is_cpu else values
+        compute(near, made, epsilon, handle)
+        if made is not values:
+            made.copy_to(values, 0, handle)

@@ -1,0 +1,104 @@
+"""From lists, pandas objects and anyone's arrays to numbers that the library can read."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mvnsim import _core
+from mvnsim._device_array import DEFAULT_STREAM
+from mvnsim._settings import FLOAT32, FLOAT64
+
+Names = tuple[Hashable, ...]
+CUDA_MEMORY = (2, 13)  # DLPack's numbers for plain and for managed memory.
+
+
+def is_on_card(values: Any) -> bool:
+    return (
+        type(values) is not np.ndarray
+        and hasattr(values, "__dlpack_device__")
+        and values.__dlpack_device__()[0] in CUDA_MEMORY
+    )
+
+
+def card_tensor(values: Any, stream: int, what: str, writable: bool = False) -> _core.Tensor:
+    """The producer makes `stream` wait for the work that fills the array."""
+    try:
+        try:
+            capsule = values.__dlpack__(stream=stream or DEFAULT_STREAM, max_version=(1, 0))
+        except TypeError:  # A producer from before DLPack 1.0.
+            capsule = values.__dlpack__(stream=stream or DEFAULT_STREAM)
+        return _core.Tensor(capsule, writable)
+    except (BufferError, TypeError) as error:
+        raise TypeError(f"{what}: {error}") from None
+
+
+def host_array(values: Any, what: str) -> NDArray[Any]:
+    """Real numbers in their own type, in place where that is possible. What is masked or missing becomes NaN."""
+    if type(values) is not np.ndarray:
+        try:
+            values = converted(values)
+        except (BufferError, RuntimeError, TypeError, ValueError) as error:
+            raise TypeError(f"{what} is not an array of numbers: {error}") from None
+    if values.dtype.kind == "O":
+        try:
+            values = np.vectorize(to_real, otypes=[float])(values)
+        except TypeError as error:
+            raise TypeError(f"{what} must hold real numbers: {error}") from None
+    if values.dtype.kind not in "fiub":
+        raise TypeError(f"{what} must hold real numbers, not {values.dtype}")
+    array: NDArray[Any] = values
+    return array
+
+
+def to_real(value: Any) -> float:
+    if isinstance(value, str | bytes):
+        raise TypeError(f"{value!r} is text")
+    return float("nan") if value is None else float(value)
+
+
+def converted(values: Any) -> NDArray[Any]:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+    array = np.asarray(values)
+    if array.dtype.kind == "O" and hasattr(values, "isna"):  # pandas' NA
+        return np.where(np.asarray(values.isna()), None, array)  # type: ignore[call-overload, no-any-return]
+    return array
+
+
+def fetched(values: Any, what: str) -> tuple[NDArray[Any], _core.Device | None]:
+    """A parameter in host memory, and the card that it came from, if any."""
+    if not is_on_card(values):
+        return host_array(values, what), None
+    tensor = card_tensor(values, 0, what)
+    copy = np.empty(tensor.shape, FLOAT32 if tensor.is_float32 else FLOAT64)
+    tensor.copy_to(_core.Tensor(copy, True), min(copy.ndim, 1), 0)
+    return copy, tensor.device
+
+
+def readable(array: NDArray[Any], dtype: np.dtype[Any]) -> _core.Tensor:
+    """Copies only to convert or to align."""
+    return _core.Tensor(array if array.dtype == dtype and array.flags.aligned else array.astype(dtype), False)
+
+
+def epsilon_of(array: NDArray[Any]) -> float:
+    """The relative precision at which the numbers were stored."""
+    return 2.0 ** {2: -10, 4: -23}.get(array.dtype.itemsize, -52) if array.dtype.kind == "f" else 2.0**-52
+
+
+def names_of(values: Any) -> Names | None:
+    """A DataFrame's columns or a Series' index, unless they are pandas' default 0, 1, 2."""
+    if not hasattr(values, "iloc"):
+        return None
+    names = tuple(values.columns if values.ndim == 2 else values.index)
+    return None if names == tuple(range(len(names))) else names
+
+
+def in_order(values: Any, names: Names | None, what: str) -> Any:
+    """Picks a pandas object's variables by name, if both sides have names and any of them in common."""
+    if names is None or (found := names_of(values)) is None or found == names or not set(found) & set(names):
+        return values
+    if missing := [name for name in names if name not in found]:
+        raise ValueError(f"{what} has some of the distribution's variables, but lacks {missing}")
+    return values[list(names)] if values.ndim == 2 else values.loc[list(names)]
