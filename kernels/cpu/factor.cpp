@@ -39,7 +39,7 @@ Index PanelFactor<Real>::work_per_row(Index work_per_value) const {
 
 template <class Real>
 void PanelFactor<Real>::draws(MatrixView<Real> out, Position where, Stream /*stream*/) const {
-  for_each_range(out.rows(), tile_rows(), work_per_row(tuning::work_per_normal), [&](Index begin, Index end) {
+  for_each_range(out.rows(), grain(out.rows()), work_per_row(tuning::work_per_normal), [&](Index begin, Index end) {
     while (begin < end) {
       const std::uint64_t row = where.first + static_cast<std::uint64_t>(begin);
       const Index before_carry = (Index{1} << 32) - static_cast<std::uint32_t>(row);
@@ -53,9 +53,10 @@ void PanelFactor<Real>::draws(MatrixView<Real> out, Position where, Stream /*str
 template <class Real>
 void PanelFactor<Real>::quadratic_form(MatrixView<const Real> points, const FormOutput<Real>& out,
                                        Stream /*stream*/) const {
-  for_each_range(points.rows(), tile_rows(), work_per_row(tuning::work_per_value_read), [&](Index begin, Index end) {
-    kernels_.quadratic_form(packed(), points.rows(begin, end), out.slice(begin, end), scratch());
-  });
+  for_each_range(points.rows(), grain(points.rows()), work_per_row(tuning::work_per_value_read),
+                 [&](Index begin, Index end) {
+                   kernels_.quadratic_form(packed(), points.rows(begin, end), out.slice(begin, end), scratch());
+                 });
 }
 
 template class PanelFactor<float>;

@@ -22,6 +22,10 @@ class PanelFactor final : public Factor<Real> {
   [[nodiscard]] Real* scratch() const { return scratch_for<Real>(tile_rows() * layout_.scratch_per_row()); }
 
  private:
+  /// Threads take whole tiles, unless there are too few to share evenly.
+  [[nodiscard]] Index grain(Index rows) const {
+    return rows < 16 * tile_rows() ? 2 * kernels_.group_rows : tile_rows();
+  }
   [[nodiscard]] Index work_per_row(Index work_per_value) const;
 
   const TileKernels<Real>& kernels_;

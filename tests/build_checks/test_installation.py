@@ -70,7 +70,7 @@ def test_only_the_public_interface_is_exported(build):
     assert c_functions == set(re.findall(r"\b(mvnsim_\w+)\(", headers))
     for symbol in set(symbols) - c_functions:
         # The last qualified name before the arguments, without its template arguments.
-        name = re.sub(r"<[^<>]*(<[^<>]*>[^<>]*)*>", "", symbol).split("(")[0].split()[-1]
+        name = re.sub(r"<[^<>]*(<[^<>]*>[^<>]*)*>|\[abi:\w+]", "", symbol).split("(")[0].split()[-1]
         assert name.startswith("mvnsim::"), symbol
         assert all(re.search(rf"\b{re.escape(part.strip('~='))}\b", headers) for part in name.split("::")), symbol
         assert not re.search("OnDevice|Model|Backend", name)

@@ -64,28 +64,37 @@ class Calls:
         if isinstance(result, DeviceArray):
             result._busy_stream = None if stream is None else handle
 
+    def room_for(self, n: Any, out: Any, handle: int) -> tuple[Array, _core.Tensor]:
+        """The array of n draws: `out`, or a new one."""
+        counts = (
+            tuple(whole_number(each, "n") for each in (n if isinstance(n, tuple | list) else [n]))
+            if n is not None
+            else None
+        )
+        if out is None:
+            if counts is None:
+                raise TypeError("give the number of draws n, or an array out")
+            return self.empty(counts + self.row, not self.on_cpu)
+        tensor = self.target(out, handle)
+        shape = (tensor.shape[: -len(self.row)] if counts is None else counts) + self.row
+        if tensor.shape != shape:
+            raise ValueError(f"out has the shape {tensor.shape}, but needs {shape}")
+        return out, tensor
+
     def sample(self, draw: Callable[..., None], n: Any, seed: Seed, first: int, out: Any, stream: Any) -> Array:
-        handle = stream_handle(stream)
-        counts: Shape | None = None
-        if n is not None:
-            counts = (
-                tuple(whole_number(each, "n") for each in n) if isinstance(n, tuple | list) else (whole_number(n, "n"),)
-            )
-        if out is not None:
-            tensor = self.target(out, handle)
-            counts = tensor.shape[: -len(self.row)] if counts is None else counts
-            if tensor.shape != counts + self.row:
-                raise ValueError(f"out has the shape {tensor.shape}, but needs {counts + self.row}")
-        elif counts is None:
-            raise TypeError("give the number of draws n, or an array out")
+        handle = 0 if stream is None else stream_handle(stream)
+        if type(n) is int and n >= 0 and out is None and self.on_cpu:  # The usual small call, in which each step shows.
+            rows, out = n, np.empty((n, *self.row), self.dtype)
+            tensor = _core.Tensor(out, True)
         else:
-            out, tensor = self.empty(counts + self.row, not self.on_cpu)
-        chosen, start = place(seed, first, math.prod(counts))
+            out, tensor = self.room_for(n, out, handle)
+            rows = math.prod(tensor.shape[: -len(self.row)])
+        chosen, start = place(seed, first, rows)
         try:
             draw(tensor, chosen, start, handle)
         except BaseException:
             if isinstance(seed, Generator):
-                seed._give_back(start, math.prod(counts))
+                seed._give_back(start, rows)
             raise
         if not self.on_cpu:
             self.finish(out, stream, handle)
