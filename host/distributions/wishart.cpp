@@ -77,7 +77,9 @@ struct WishartParameters {
   }
 
   /// With X = C·Cᵀ, the trace in the exponent is ‖L⁻¹·C‖², or for an inverse ‖C⁻¹·L‖², in which nothing cancels.
-  [[nodiscard]] Program density(double epsilon) const {
+  [[nodiscard]] Program density() const {
+    // Matrices often arrive in float64 after arithmetic in float32.
+    constexpr double epsilon = std::numeric_limits<float>::epsilon();
     constexpr double infinity = std::numeric_limits<double>::infinity();
     ProgramBuilder b;
     const Operand x = b.input(scale.dim(), scale.dim());
@@ -148,8 +150,7 @@ class WishartOnDevice {
   }
 
   const Executable& density() const {
-    constexpr double epsilon = std::numeric_limits<Real>::epsilon();
-    return *density_.get([&] { return backend().template kernels<double>().compile(given.density(epsilon)); });
+    return *density_.get([&] { return backend().template kernels<double>().compile(given.density()); });
   }
 
   Normal<Real> scale;

@@ -19,7 +19,7 @@ using TileFunction = std::function<void(MatrixView<const double> in, MatrixView<
 /// Calls functor(VectorView<const double> in, VectorView<double> out) on each row, on the host. A card's tiles are
 /// copied there and back, which is slow.
 template <class Functor>
-TileFunction by_row_on_host(Functor functor) {
+TileFunction by_row_on_host(const Functor& functor) {
   return [functor](MatrixView<const double> in, MatrixView<double> out, Stream stream) {
     const auto loop = [&](const MatrixView<const double>& from, const MatrixView<double>& to) {
       for (Index row = 0; row < from.rows(); ++row) {
@@ -47,7 +47,7 @@ __global__ void by_row_kernel(Functor functor, MatrixView<const double> in, Matr
 
 /// Under nvcc the functor must be __host__ __device__, and a card's tile is one kernel.
 template <class Functor>
-TileFunction by_row(Functor functor) {
+TileFunction by_row(const Functor& functor) {
   return
       [functor, on_host = by_row_on_host(functor)](MatrixView<const double> in, MatrixView<double> out, Stream stream) {
         if (in.device().is_cpu()) return on_host(in, out, stream);
@@ -65,7 +65,7 @@ TileFunction by_row(Functor functor) {
 
 /// With any compiler but nvcc, this is by_row_on_host().
 template <class Functor>
-TileFunction by_row(Functor functor) {
+TileFunction by_row(const Functor& functor) {
   return by_row_on_host(functor);
 }
 

@@ -16,7 +16,7 @@ namespace mvnsim::emulator {
 
 template <class T>
 void require_device_matrix(const T* data, std::int64_t rows, std::int64_t cols, std::int64_t ld) {
-  if (!is_device_range(data, ((cols - 1) * ld + rows) * sizeof(T))) {
+  if (!is_device_range(static_cast<const void*>(data), ((cols - 1) * ld + rows) * sizeof(T))) {
     fatal("a library was given a matrix that is not wholly in device memory");
   }
 }

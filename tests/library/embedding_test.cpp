@@ -85,7 +85,7 @@ TEST_P(Embedding, ThreadsAndOpenMpRegionsShareDistributionsFromTheirFirstUse) {
     const Wishart<double> wishart(12, normal);
     std::vector<double> found(threads);
     if (openmp) {
-#pragma omp parallel for num_threads(threads) default(none) shared(found, job, normal, wishart)
+#pragma omp parallel for num_threads(threads)
       for (int k = 0; k < threads; ++k) found[k] = job(normal, wishart, k);
     } else {
       std::vector<std::jthread> all(threads);

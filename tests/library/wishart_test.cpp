@@ -14,7 +14,10 @@ namespace {
 ON_EVERY_BACK_END(WishartDraws);
 ON_EVERY_BACK_END(WishartDensity);
 
-const Matrix<double> scale3{{2, 0.3, -0.8}, {0.3, 1, 0.1}, {-0.8, 0.1, 4}};
+const Matrix<double>& scale3() {
+  static const Matrix<double> scale{{2, 0.3, -0.8}, {0.3, 1, 0.1}, {-0.8, 0.1, 4}};
+  return scale;
+}
 
 /// Each side of the switch points: shared memory on a card (19, 27), lanes on the CPU (80), and cuBLAS's panels (128).
 constexpr Index matrix_dimensions[]{1, 2, 3, 4, 7, 12, 19, 20, 28, 80, 81, 131};
@@ -93,15 +96,15 @@ TEST_P(WishartDraws, HaveTheirMeansAndVariances) {
         EXPECT_GT(z_score(squares, 1.35 * variance.data()[e]), z_limit);
       }
     };
-    check(Wishart<Real>(2.3, scale3, device()));
-    check(Wishart<Real>(2, scale3, device()));
-    check(InverseWishart<Real>(20.5, scale3, device()));
+    check(Wishart<Real>(2.3, scale3(), device()));
+    check(Wishart<Real>(2, scale3(), device()));
+    check(InverseWishart<Real>(20.5, scale3(), device()));
   });
 }
 
 TEST_P(WishartDraws, MomentsAreTheTextbookOnes) {
-  const Wishart<double> wishart(5, scale3, device());
-  const InverseWishart<double> inverse(8, scale3, device());
+  const Wishart<double> wishart(5, scale3(), device());
+  const InverseWishart<double> inverse(8, scale3(), device());
 
   EXPECT_DOUBLE_EQ(wishart.mean()(0, 2), -4);
   EXPECT_DOUBLE_EQ(wishart.variance()(0, 2), 5 * (0.64 + 8));
@@ -109,19 +112,19 @@ TEST_P(WishartDraws, MomentsAreTheTextbookOnes) {
   EXPECT_DOUBLE_EQ(inverse.mean()(2, 2), 1);
   EXPECT_DOUBLE_EQ(inverse.variance()(2, 2), 1);
   EXPECT_DOUBLE_EQ(inverse.mode()(2, 2), 1.0 / 3);
-  EXPECT_THAT([&] { return InverseWishart<double>(4, scale3).mean(); },
+  EXPECT_THAT([&] { return InverseWishart<double>(4, scale3()).mean(); },
               fails_with<InvalidArgument>("has a mean only if df is above 4"));
-  EXPECT_THAT([&] { return InverseWishart<double>(6, scale3).variance(); }, fails_with<InvalidArgument>("above 6"));
+  EXPECT_THAT([&] { return InverseWishart<double>(6, scale3()).variance(); }, fails_with<InvalidArgument>("above 6"));
 }
 
 TEST_P(WishartDraws, AQuadraticFormIsChiSquared) {
   const Index n = is_slow() ? 20000 : 200000;
   const Eigen::Vector3d a(1, -2, 0.5);
-  const Eigen::Map<const Eigen::Matrix3d> scale(scale3.data());
+  const Eigen::Map<const Eigen::Matrix3d> scale(scale3().data());
   for_both_types([&]<class Real>(Real) {
     for (const double df : {1.0, 2.2, 7.5, 1e4, 1e8}) {
       SCOPED_TRACE(df);
-      const Matrix<Real> draws = to_host(Wishart<Real>(df, scale3, device()).sample(n, {12}));
+      const Matrix<Real> draws = to_host(Wishart<Real>(df, scale3(), device()).sample(n, {12}));
       const Values ratios = sample_of(n, [&](Index i) { return a.dot(matrix_in(draws, i) * a) / a.dot(scale * a); });
       // Boost's series is slow for a huge df, where the cube root is normal to seven digits.
       const auto law = [&](double k) -> std::function<double(double)> {
@@ -138,8 +141,8 @@ TEST_P(WishartDraws, AQuadraticFormIsChiSquared) {
 TEST_P(WishartDraws, TheInverseOfAnInverseDrawIsWishart) {
   const Index n = 20000;
   const Eigen::Vector3d a(1, -2, 0.5);
-  const Eigen::Matrix3d precision = Eigen::Map<const Eigen::Matrix3d>(scale3.data()).inverse();
-  const Matrix<double> factors = to_host(InverseWishart<double>(2.8, scale3, device()).sample_factors(n, {13}));
+  const Eigen::Matrix3d precision = Eigen::Map<const Eigen::Matrix3d>(scale3().data()).inverse();
+  const Matrix<double> factors = to_host(InverseWishart<double>(2.8, scale3(), device()).sample_factors(n, {13}));
 
   const Values ratios = sample_of(n, [&](Index i) {
     return matrix_in(factors, i).triangularView<Eigen::Lower>().solve(a).squaredNorm() / a.dot(precision * a);
@@ -266,17 +269,17 @@ TEST_P(WishartDraws, BadParametersAreRefused) {
   };
   Matrix<float> narrow(2, 3, device());
 
-  EXPECT_THAT(wishart(1.5, scale3),
+  EXPECT_THAT(wishart(1.5, scale3()),
               fails_with<InvalidArgument>("not a whole number only if df is above 2, and it is 1.5"));
-  EXPECT_THAT(wishart(0, scale3), fails_with<InvalidArgument>("df must be above 0"));
-  EXPECT_THAT(wishart(NAN, scale3), fails_with<InvalidArgument>("df must be above 0"));
+  EXPECT_THAT(wishart(0, scale3()), fails_with<InvalidArgument>("df must be above 0"));
+  EXPECT_THAT(wishart(NAN, scale3()), fails_with<InvalidArgument>("df must be above 0"));
   EXPECT_THAT(wishart(3, {{1, 2}, {2, 1}}), fails_with<InvalidArgument>("the eigenvalue -1"));
   EXPECT_THAT(wishart(3, {{1e40}}), fails_with<InvalidArgument>("range of float32"));
-  EXPECT_THAT([&] { return InverseWishart<double>(2, scale3); },
+  EXPECT_THAT([&] { return InverseWishart<double>(2, scale3()); },
               fails_with<InvalidArgument>("exists only if df is above 2"));
   EXPECT_THAT([&] { return InverseWishart<double>(5, Matrix<double>{{1, 1}, {1, 1}}); },
               fails_with<InvalidArgument>("rank 1 of 2"));
-  EXPECT_THAT([&] { wishart(3, scale3)().sample(narrow.view(), {}); }, fails_with<InvalidArgument>("needs 9"));
+  EXPECT_THAT([&] { wishart(3, scale3())().sample(narrow.view(), {}); }, fails_with<InvalidArgument>("needs 9"));
 }
 
 TEST_P(WishartDensity, HasThePublishedValues) {
@@ -318,7 +321,7 @@ TEST_P(WishartDensity, ABadMatrixAffectsOnlyItsOwnValue) {
     matrices(4, last) = INFINITY;
     matrices(5, last - p) = 0.5;
     matrices(6, last - p) = matrices(6, last - 1) = 2;
-    matrices(7, last - p) = 1e-12;
+    matrices(7, last - p) = 1e-6;
     const auto check = [&](const WishartFamily<double>& wishart) {
       const Vector<double> values = to_host(wishart.logpdf(to_device(matrices, device())));
 

@@ -36,6 +36,11 @@ def with_pytorch():
     columns = torch.zeros(5, ROWS, dtype=torch.float64, device=DEVICE)
     normal.sample(seed=7, out=columns.T)
     assert_array_equal(columns.T.cpu(), draws)
+    weights = torch.ones(5, ROWS, dtype=torch.float64, device=DEVICE, requires_grad=True)
+    loss = (weights * columns).sum()
+    normal.sample(out=columns.T)
+    np.testing.assert_raises_regex(RuntimeError, "inplace", loss.backward)
+    np.testing.assert_raises(TypeError, normal.sample, out=weights.T)
     if DEVICE == "cpu":
         return
     side = torch.cuda.Stream()

@@ -76,6 +76,30 @@ def test_pandas_objects_are_matched_by_name():
         normal.logpdf(points.rename(columns={"c": "d"}))
 
 
+def test_integer_labels_are_matched_too_and_doubtful_ones_refused():
+    frame, mean, cov = pd.DataFrame(POINTS), pd.Series([1, 2, 3]), pd.DataFrame(COV)
+    named = mvnsim.Normal(mean.set_axis(list("abc"))[["c", "a", "b"]], pd.DataFrame(COV, list("abc")))
+    rows = frame.set_axis(list("abc"), axis=1)[["b", "c", "a"]]
+
+    assert_allclose(mvnsim.Normal(mean, cov.loc[[2, 0, 1], [2, 0, 1]]).logpdf(frame), EXPECTED)
+    assert_allclose(mvnsim.Normal(mean[[2, 0, 1]], cov).logpdf(frame[[1, 2, 0]]), EXPECTED)
+    assert_allclose(named.logpdf([row for _, row in rows.iterrows()]), EXPECTED)
+    assert_allclose(named.logpdf(frame), EXPECTED)
+    with pytest.raises(ValueError, match="lacks"):
+        named.logpdf(rows.rename(columns=str.upper))
+    with pytest.raises(ValueError, match="'a' stands twice"):
+        named.logpdf(rows[["a", "a", "b", "c"]])
+
+
+def test_numbers_are_judged_at_the_precision_of_their_coarsest_column():
+    plane = mvnsim.Normal([1000, 0, 0], COV[:, :2] @ COV[:2])
+    matrix = np.float32(COV)
+    matrix[0, 1] = np.nextafter(matrix[0, 1], 2)
+
+    assert np.isfinite(plane.logpdf(pd.DataFrame(plane.sample(50, seed=1)).astype({0: "Float32"}))).all()
+    assert mvnsim.Wishart(5, COV).logpdf(matrix) == pytest.approx(stats.wishart(5, COV).logpdf(COV))
+
+
 def test_arrays_of_the_right_type_are_not_copied():
     normal, x, out = mvnsim.Normal(None, COV), np.zeros((3, 200_000)).T, np.empty(400_000)[::2]
     tracemalloc.start()

@@ -1,6 +1,7 @@
 """What the methods of all distributions do with their arrays and their stream."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from mvnsim import _core
 from mvnsim._device_array import DeviceArray
 from mvnsim._inputs import card_tensor, epsilon_of, host_array, is_on_card, readable
-from mvnsim._seeds import Generator, Seed, place
+from mvnsim._seeds import Seed, give_back, place
 from mvnsim._settings import FLOAT32, whole_number
 
 Shape = tuple[int, ...]
@@ -44,17 +45,23 @@ class Calls:
         """`out` itself, or an error."""
         if type(out).__module__.startswith("jax") or hasattr(out, "iloc") or isinstance(out, np.ma.MaskedArray):
             raise TypeError(f"out cannot be a {type(out).__name__}, which is not written in place")
+        torch = sys.modules.get("torch")
+        is_tensor = torch is not None and isinstance(out, torch.Tensor)
+        if is_tensor and (out.requires_grad or out.is_neg()):
+            raise TypeError("out cannot be a tensor that requires grad, or a negated view")
         if is_on_card(out):
             tensor = card_tensor(out, handle, "out", writable=True)
         else:
             try:
                 tensor = _core.Tensor(out, True)
             except TypeError as error:
-                raise TypeError(f"out must be a writable, aligned array of {self.dtype}: {error}") from None
+                raise TypeError(f"out must be a writable, aligned array of native {self.dtype}: {error}") from None
         if tensor.is_float32 != self.float32:
             raise TypeError(f"out must hold {self.dtype}, the distribution's dtype; it is never converted")
         if not tensor.device.shares_memory_with(self.device):
             raise ValueError(f"out is on {tensor.device.id}, but the distribution is on {self.device.id}")
+        if torch is not None and is_tensor and not out.is_inference():
+            torch.autograd.graph.increment_version(out)  # So that autograd notices, as after any change in place.
         return tensor
 
     def finish(self, result: Array, stream: Any, handle: int) -> None:
@@ -93,8 +100,7 @@ class Calls:
         try:
             draw(tensor, chosen, start, handle)
         except BaseException:
-            if isinstance(seed, Generator):
-                seed._give_back(start, rows)
+            give_back(seed, start, rows)
             raise
         if not self.on_cpu:
             self.finish(out, stream, handle)
@@ -140,13 +146,11 @@ class Calls:
     def host_rows(self, x: Any) -> tuple[_core.Tensor, Shape, float]:
         """The points as rows, the shape of their results, and their precision."""
         points = host_array(x, "x")
-        if (
-            math.prod(self.row) == 1 and points.ndim < 2 and points.shape != self.row
-        ):  # Plain numbers, in one dimension.
+        if math.prod(self.row) == 1 and points.ndim < 2:  # Plain numbers, in one dimension.
             points = points.reshape(points.shape + self.row)
         shape = self.leading_axes(points.shape, "x")
         rows = points.reshape(-1, math.prod(self.row)).reshape(-1, *self.row)
-        return readable(rows, self.dtype), shape, epsilon_of(points)
+        return readable(rows, self.dtype), shape, epsilon_of(x, points)
 
     def on_card(
         self, compute: Callable[..., None], points: _core.Tensor, values: _core.Tensor, epsilon: float, handle: int

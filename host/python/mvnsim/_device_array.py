@@ -61,6 +61,9 @@ class DeviceArray:
             self._busy_stream = None
         return self._tensor.exporter().__dlpack__(**options)
 
+    def __float__(self) -> float:
+        return float(self.numpy().item())
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array with no axes has no length")

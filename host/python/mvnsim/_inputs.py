@@ -1,6 +1,5 @@
 """From lists, pandas objects and anyone's arrays to numbers that the library can read."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from mvnsim import _core
 from mvnsim._device_array import DEFAULT_STREAM
 from mvnsim._settings import FLOAT32, FLOAT64
 
-Names = tuple[Hashable, ...]
 CUDA_MEMORY = (2, 13)  # DLPack's numbers for plain and for managed memory.
 
 
@@ -36,6 +34,8 @@ def card_tensor(values: Any, stream: int, what: str, writable: bool = False) -> 
 
 def host_array(values: Any, what: str) -> NDArray[Any]:
     """Real numbers in their own type, in place where that is possible. What is masked or missing becomes NaN."""
+    if values is None:
+        raise TypeError(f"{what} must be an array of numbers, not None")
     if type(values) is not np.ndarray:
         try:
             values = converted(values)
@@ -44,7 +44,7 @@ def host_array(values: Any, what: str) -> NDArray[Any]:
     if values.dtype.kind == "O":
         try:
             values = np.vectorize(to_real, otypes=[float])(values)
-        except TypeError as error:
+        except (OverflowError, TypeError) as error:
             raise TypeError(f"{what} must hold real numbers: {error}") from None
     if values.dtype.kind not in "fiub":
         raise TypeError(f"{what} must hold real numbers, not {values.dtype}")
@@ -55,16 +55,22 @@ def host_array(values: Any, what: str) -> NDArray[Any]:
 def to_real(value: Any) -> float:
     if isinstance(value, str | bytes):
         raise TypeError(f"{value!r} is text")
-    return float("nan") if value is None else float(value)
+    return float("nan") if value is None or type(value).__name__ == "NAType" else float(value)
 
 
 def converted(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, values.data)
-    array = np.asarray(values)
-    if array.dtype.kind == "O" and hasattr(values, "isna"):  # pandas' NA
-        return np.where(np.asarray(values.isna()), None, array)  # type: ignore[call-overload, no-any-return]
-    return array
+    if isinstance(values, list | tuple) and np.ma.MaskedArray in set(map(type, values)):
+        return np.array([converted(each) for each in values])
+    return np.asarray(values)
+
+
+def real_number(value: Any, what: str) -> float:
+    array = host_array(value, what)
+    if array.ndim > 0:
+        raise TypeError(f"{what} must be a single number, but has the shape {array.shape}")
+    return float(array)
 
 
 def fetched(values: Any, what: str) -> tuple[NDArray[Any], _core.Device | None]:
@@ -82,23 +88,10 @@ def readable(array: NDArray[Any], dtype: np.dtype[Any]) -> _core.Tensor:
     return _core.Tensor(array if array.dtype == dtype and array.flags.aligned else array.astype(dtype), False)
 
 
-def epsilon_of(array: NDArray[Any]) -> float:
-    """The relative precision at which the numbers were stored."""
-    return 2.0 ** {2: -10, 4: -23}.get(array.dtype.itemsize, -52) if array.dtype.kind == "f" else 2.0**-52
-
-
-def names_of(values: Any) -> Names | None:
-    """A DataFrame's columns or a Series' index, unless they are pandas' default 0, 1, 2."""
-    if not hasattr(values, "iloc"):
-        return None
-    names = tuple(values.columns if values.ndim == 2 else values.index)
-    return None if names == tuple(range(len(names))) else names
-
-
-def in_order(values: Any, names: Names | None, what: str) -> Any:
-    """Picks a pandas object's variables by name, if both sides have names and any of them in common."""
-    if names is None or (found := names_of(values)) is None or found == names or not set(found) & set(names):
-        return values
-    if missing := [name for name in names if name not in found]:
-        raise ValueError(f"{what} has some of the distribution's variables, but lacks {missing}")
-    return values[list(names)] if values.ndim == 2 else values.loc[list(names)]
+def epsilon_of(values: Any, array: NDArray[Any]) -> float:
+    """The relative precision of the coarsest numbers in `values`, of which `array` was made."""
+    types = [array.dtype]
+    if hasattr(values, "iloc"):
+        types = list(values.dtypes) if values.ndim == 2 else [values.dtype]
+    sizes = [getattr(each, "itemsize", 8) for each in types if each.kind == "f"]
+    return 2.0 ** {2: -10, 4: -23}.get(min(sizes, default=8), -52)

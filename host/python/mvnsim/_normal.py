@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from mvnsim import _core
 from mvnsim._calls import Array, Calls
-from mvnsim._inputs import Names, epsilon_of, fetched, in_order, names_of, readable
+from mvnsim._inputs import epsilon_of, fetched, readable
+from mvnsim._labels import Labels, are_names, covariance_labels, in_order, labels_of, square_in_order
 from mvnsim._results import SampleStatistics
-from mvnsim._seeds import Seed, place
+from mvnsim._seeds import Seed, give_back, place
 from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision, whole_number
 
 PICKLE_VERSION = 1
@@ -33,10 +34,8 @@ class Normal:
     """
 
     def __init__(self, mean: Any, cov: Any, dtype: DTypeLike = "float64", device: object = None) -> None:
-        names = names_of(cov)
-        if names is not None and cov.ndim == 2 and cov.shape[0] == cov.shape[1]:
-            cov = in_order(cov.T, names, "the covariance's index").T
-        matrix, card = fetched(cov, "cov")
+        names = covariance_labels(cov)
+        matrix, card = fetched(square_in_order(cov, names, "cov"), "cov")
         if matrix.size == 1:
             matrix = matrix.reshape(1, 1)
         if matrix.ndim != 2:
@@ -46,8 +45,10 @@ class Normal:
         )
         if centre.ndim > 1:
             raise ValueError(f"mean must be a vector, but has the shape {centre.shape}")
+        if not are_names(names) and set(labels_of(mean) or ()) != set(names or ()):
+            names = labels_of(mean) or names
         on = open_device(device) if device is not None else card or other_card or CPU
-        self._create(centre.reshape(-1), matrix, epsilon_of(matrix), precision(dtype), on, names or names_of(mean))
+        self._create(centre.reshape(-1), matrix, epsilon_of(cov, matrix), precision(dtype), on, names)
 
     def _create(
         self,
@@ -56,7 +57,7 @@ class Normal:
         epsilon: float,
         dtype: np.dtype[Any],
         device: _core.Device,
-        names: Names | None,
+        names: Labels | None,
     ) -> None:
         kind = _core.Normal32 if dtype == FLOAT32 else _core.Normal64
         self._core = kind.create(readable(mean, FLOAT64), readable(cov, FLOAT64), epsilon, device)
@@ -117,9 +118,9 @@ class Normal:
         return self._calls.device.id
 
     @property
-    def names(self) -> Names | None:
+    def names(self) -> Labels | None:
         """The variables' names, if the parameters had any."""
-        return self._names
+        return self._names if are_names(self._names) else None
 
     @property
     def mean(self) -> NDArray[np.float64]:
@@ -146,7 +147,7 @@ class Normal:
         Args:
             n: A count, which gives the shape (n, p), or a tuple of leading axes. It may be left out beside `out`.
             seed: A number from 0 to 2**64 - 1, a Generator, or None for a fresh one.
-            out: An array to fill and return. It needs the result's shape, type and device, with any strides.
+            out: An array to fill and return. It needs the result's shape, type and device, and may be strided.
             stream: On a card, only queues the work on this CUDA stream. By default the call waits.
         """
         return self._calls.sample(self._core.sample, n, seed, first, out, stream)
@@ -194,5 +195,9 @@ class Normal:
         means, mean_tensor = self._calls.empty((count, self.dim), not self._calls.on_cpu)
         covariances, covariance_tensor = self._calls.empty((count, self.dim, self.dim), not self._calls.on_cpu)
         chosen, start = place(seed, first, count)
-        source.statistics(size, mean_tensor, covariance_tensor, chosen, start)
+        try:
+            source.statistics(size, mean_tensor, covariance_tensor, chosen, start)
+        except BaseException:
+            give_back(seed, start, count)
+            raise
         return SampleStatistics(size, means, covariances, chosen)

@@ -47,7 +47,7 @@ class Generator:
         return self._seed, first
 
     def _give_back(self, first: int, rows: int) -> None:
-        """After a call that failed, unless another thread has drawn since."""
+        """Unless another thread has drawn since."""
         with self._lock:
             if self._position == first + rows:
                 self._position = first
@@ -69,3 +69,9 @@ def place(seed: Seed, first: int, rows: int) -> tuple[int, int]:
     if first != 0:
         raise ValueError("a Generator has its own position, so first must be left out")
     return seed._take(rows)
+
+
+def give_back(seed: Seed, first: int, rows: int) -> None:
+    """Undoes place() after a call that failed."""
+    if isinstance(seed, Generator):
+        seed._give_back(first, rows)

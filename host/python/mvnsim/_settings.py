@@ -30,7 +30,7 @@ def num_threads() -> int:
 def open_device(device: object) -> _core.Device:
     """Takes a name, or anything that prints as one, such as a torch.device."""
     name = str(device).lower()
-    return _core.Device.parse("cuda" if name == "cuda-emulated" else name)
+    return _core.Device.parse({"cuda-emulated": "cuda", "cpu:0": "cpu"}.get(name, name))
 
 
 def precision(dtype: DTypeLike) -> np.dtype[Any]:
@@ -47,7 +47,7 @@ def whole_number(value: Any, what: str, largest: int = 2**63 - 1) -> int:
     if type(value) is not int:
         if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
             value = int(value)
-        elif isinstance(value, bool) or not hasattr(value, "__index__"):
+        elif isinstance(value, bool) or not hasattr(value, "__index__") or np.ndim(value) > 0:
             raise TypeError(f"{what} must be a whole number, not {value!r}")
         value = operator.index(value)
     if not 0 <= value <= largest:

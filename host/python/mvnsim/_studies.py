@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mvnsim import _core
-from mvnsim._inputs import card_tensor, fetched, host_array, in_order, is_on_card, names_of, readable, to_real
+from mvnsim._inputs import card_tensor, fetched, host_array, is_on_card, readable, real_number
+from mvnsim._labels import in_order, labels_of
 from mvnsim._normal import Normal
 from mvnsim._results import CltRates, CltSize, CltStudy, Estimate, Histogram, Moments, Power
 from mvnsim._seeds import Generator, choose_seed
@@ -46,11 +47,11 @@ def clt_study(
     distribution: Normal | None = None,
     parent: Any = "normal",
     *,
-    sizes: Iterable[int],
+    sizes: Iterable[int] | int,
     replicates: int,
     seed: int | None = None,
     alpha: float = 0.05,
-    shifts: Iterable[Any] = (),
+    shifts: Any = (),
     dtype: DTypeLike | None = None,
     device: object = None,
 ) -> CltStudy:
@@ -62,18 +63,21 @@ def clt_study(
             whose rows are resampled, for which `dtype` and `device` are as in `Normal`.
         sizes: The sample sizes. All use the same replicates.
         alpha: The level of the T² test, and one less the ellipsoid's nominal coverage.
-        shifts: Shifts of the true mean, for the power of T². Each is a Mahalanobis length or a vector.
+        shifts: Shifts of the true mean, for the power of T². Each is a Mahalanobis length or a vector. A Series
+            is one vector, and a DataFrame has one in each row.
     """
     if isinstance(parent, str):
         if not isinstance(distribution, Normal):
-            raise TypeError(f"the parent {parent!r} needs an mvnsim.Normal for its mean and covariance")
+            raise TypeError(
+                f"the parent {parent!r} needs an mvnsim.Normal as the distribution; a table goes in parent="
+            )
         if dtype is not None or device is not None:
             raise ValueError("dtype and device come from the distribution; they are only for a resampled table")
         source, kind, on, names = (
             distribution._parent(parent),
             distribution.dtype,
             distribution.device,
-            distribution.names,
+            distribution._names,
         )
     else:
         if distribution is not None:
@@ -84,16 +88,26 @@ def clt_study(
         kind, where = precision("float64" if dtype is None else dtype), open_device(device) if device else card or CPU
         rows = readable(table[:, None] if table.ndim == 1 else table, FLOAT64)
         source = (_core.Parent32 if kind == FLOAT32 else _core.Parent64).resampling(rows, where)
-        on, names = where.id, names_of(parent) if table.ndim == 2 else None
+        on, names = where.id, labels_of(parent) if table.ndim == 2 else None
     if isinstance(seed, Generator):
         raise TypeError("a study always starts at the first replicate, so its seed is a number")
 
+    if hasattr(shifts, "columns"):
+        shifts = [row for _, row in shifts.iterrows()]
+    elif hasattr(shifts, "iloc") or not isinstance(shifts, Iterable):
+        shifts = [shifts]
     vectors = []
     for shift in shifts:
         given = host_array(in_order(shift, names, "a shift"), "a shift").astype(np.float64)
         vectors.append(source.shift_by(float(given)) if given.ndim == 0 else given.ravel().tolist())
-    count, chosen, level = whole_number(replicates, "replicates"), choose_seed(seed), to_real(alpha)
-    text = source.clt_json([whole_number(n, "each of sizes") for n in sizes], count, chosen, level, vectors)
+    count, chosen, level = whole_number(replicates, "replicates"), choose_seed(seed), real_number(alpha, "alpha")
+    text = source.clt_json(
+        [whole_number(n, "each of sizes") for n in (sizes if isinstance(sizes, Iterable) else [sizes])],
+        count,
+        chosen,
+        level,
+        vectors,
+    )
     return CltStudy(
         parent=source.name,
         p=source.dim,

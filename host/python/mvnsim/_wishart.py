@@ -8,7 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from mvnsim import _core
 from mvnsim._calls import Array, Calls
-from mvnsim._inputs import in_order, to_real
+from mvnsim._inputs import real_number
+from mvnsim._labels import square_in_order
 from mvnsim._normal import Normal
 from mvnsim._seeds import Seed
 
@@ -17,7 +18,7 @@ class WishartFamily:
     _inverse: ClassVar[bool]
 
     def __init__(self, df: float, scale: Any, dtype: DTypeLike = "float64", device: object = None) -> None:
-        self.__setstate__({"df": to_real(df), "scale": Normal(None, scale, dtype, device)})
+        self.__setstate__({"df": real_number(df, "df"), "scale": Normal(None, scale, dtype, device)})
 
     def __getstate__(self) -> dict[str, Any]:
         return {"df": self._df, "scale": self._scale}
@@ -88,8 +89,7 @@ class WishartFamily:
 
         It is NaN for a matrix with a NaN, and -inf for one that is not symmetric and positive definite.
         """
-        if hasattr(x, "columns"):
-            x = in_order(in_order(x, self._scale.names, "x").T, self._scale.names, "x")
+        x = square_in_order(x, self._scale._names, "x")
         return self._calls.evaluate(
             lambda matrices, values, _, handle: self._core.logpdf(matrices, values, handle), x, out, stream
         )
