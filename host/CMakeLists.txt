@@ -3,7 +3,9 @@ target_sources(mvnsim PRIVATE
   c/functions.cpp
   check/cpu_check.cpp
   check/outcome_check.cpp
+  distributions/algebra.cpp
   distributions/chunks.cpp
+  distributions/conditional.cpp
   distributions/covariance.cpp
   distributions/moments.cpp
   distributions/normal.cpp
@@ -11,8 +13,25 @@ target_sources(mvnsim PRIVATE
   distributions/program_builder.cpp
   distributions/spectrum.cpp
   distributions/wishart.cpp
+  inference/box_cox.cpp
+  inference/box_cox_likelihood.cpp
+  inference/components.cpp
+  inference/em.cpp
+  inference/fit.cpp
+  inference/independence.cpp
+  inference/joint_statistics.cpp
+  inference/missing_cells.cpp
+  inference/normality.cpp
+  inference/null_laws.cpp
+  inference/outliers.cpp
+  inference/quantile_plots.cpp
+  inference/repair.cpp
+  inference/rows.cpp
+  inference/summary.cpp
+  inference/transforms.cpp
   runtime/array.cpp
   runtime/cuda_loader.cpp
+  runtime/dense.cpp
   runtime/device.cpp
   runtime/measure.cpp
   studies/clt.cpp
@@ -33,7 +52,7 @@ target_sources(mvnsim PRIVATE
 # Everything below uses only the library's public interface.
 
 if(MVNSIM_COMMAND OR MVNSIM_PYTHON)
-  add_library(mvnsim_results STATIC results/clt_json.cpp)
+  add_library(mvnsim_results STATIC results/clt_json.cpp results/fields.cpp)
   target_link_libraries(mvnsim_results PUBLIC mvnsim mvnsim_options nlohmann_json::nlohmann_json)
 endif()
 if(MVNSIM_PYTHON)
@@ -56,24 +75,35 @@ add_library(mvnsim_io STATIC
   io/npy_table.cpp
   io/number_style.cpp
   io/output_file.cpp
+  io/plain_lines.cpp
   io/table.cpp
   io/text_layout.cpp
   io/text_sample.cpp
-  io/text_table.cpp)
+  io/text_table.cpp
+  io/triangle.cpp)
 target_include_directories(mvnsim_io SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options PRIVATE ${CSV_LIBRARY} fmt::fmt OpenMP::OpenMP_CXX)
 
 add_executable(mvnsim_cli
+  cli/algebra.cpp
+  cli/analysis_grammar.cpp
   cli/bench.cpp
   cli/check.cpp
   cli/clt.cpp
   cli/clt_results.cpp
+  cli/components.cpp
+  cli/data_file.cpp
+  cli/diagnostics.cpp
+  cli/fit.cpp
   cli/info.cpp
   cli/logpdf.cpp
   cli/main.cpp
   cli/options.cpp
+  cli/output.cpp
   cli/parameters.cpp
   cli/parents.cpp
+  cli/plot.cpp
+  cli/repair.cpp
   cli/report.cpp
   cli/sample.cpp
   cli/setup.cpp
@@ -81,6 +111,7 @@ add_executable(mvnsim_cli
   cli/study.cpp
   cli/study_file.cpp
   cli/terminal.cpp
+  cli/transforms.cpp
   cli/wishart.cpp)
 target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
                                          tomlplusplus::tomlplusplus)

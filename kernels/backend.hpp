@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "kernels/common/bins.hpp"
+#include "kernels/common/lane_maps.hpp"
 #include "kernels/common/maps.hpp"
 #include "kernels/common/partial_moments.hpp"
 #include "kernels/common/program.hpp"
@@ -35,6 +36,15 @@ class Factor {
   virtual void quadratic_form(MatrixView<const Real> points, const FormOutput<Real>& out, Stream stream) const = 0;
 };
 
+/// The affine map x ↦ A·(x - centre) + offset, for a dense A of any shape.
+template <class Real>
+class Transform {
+ public:
+  virtual ~Transform() = default;
+
+  virtual void apply(MatrixView<const Real> points, MatrixView<Real> out, Stream stream) const = 0;
+};
+
 /// A program, kept on a device in the form that its kernels want.
 class Executable {
  public:
@@ -54,6 +64,11 @@ class Kernels {
   /// Rounds contiguous host data to Real. A triangular matrix has zeros above its diagonal.
   [[nodiscard]] virtual std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                                   VectorView<const double> mean) const = 0;
+
+  /// Rounds host data to Real. An empty vector stands for zero.
+  [[nodiscard]] virtual std::unique_ptr<Transform<Real>> make_transform(MatrixView<const double> matrix,
+                                                                        VectorView<const double> centre,
+                                                                        VectorView<const double> offset) const = 0;
 
   /// The program computes in Real. Only one in float64 may have a Cholesky step.
   [[nodiscard]] virtual std::unique_ptr<Executable> compile(const Program& program) const = 0;
@@ -118,6 +133,12 @@ class Backend {
   [[nodiscard]] virtual bool cholesky(MatrixView<double> matrix) const = 0;
   /// Replaces a lower triangular matrix with a nonzero diagonal, contiguous in host memory, by its inverse.
   virtual void invert_lower(MatrixView<double> matrix) const = 0;
+  /// Writes the ascending eigenvalues of a finite symmetric matrix, and replaces its rows by the eigenvectors or,
+  /// without those, by anything. Both are contiguous in host memory.
+  virtual void eigen(MatrixView<double> matrix, VectorView<double> values, bool with_vectors) const = 0;
+
+  /// Runs the functor on all its places.
+  virtual void map_lanes(const AnyLaneMap& functor, Stream stream) const = 0;
 
   /// Writes Segments::rows rows of variates for each segment, to contiguous memory.
   virtual void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const = 0;
@@ -163,7 +184,7 @@ class Backend {
 /// What the CUDA module exports, under the name `mvnsim_cuda_module`.
 struct CudaModule {
   /// Raise it with any change to this file, to the types in it, or to kernels/common.
-  static constexpr int current_interface = 2;
+  static constexpr int current_interface = 3;
 
   int interface;
   /// Positive; throws DeviceUnavailable with the reason if there is no card.

@@ -4,11 +4,18 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 #include "mvnsim/device.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim {
+
+/// What the order of summation can change in a sum of products, relative to the sum of their magnitudes.
+template <class Real>
+double rounding(Index terms) {
+  return static_cast<double>(terms + 2) * std::numeric_limits<Real>::epsilon();
+}
 
 /// Throws CheckFailed, with what(), unless the device's value is the CPU's to within `bound`.
 template <class Describe>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/check/agreement.hpp"
+#include "host/check/moment_check.hpp"
 #include "host/distributions/normal_model.hpp"
 #include "host/runtime/eigen.hpp"
 #include "host/studies/replicates.hpp"
@@ -22,11 +23,6 @@
 
 namespace mvnsim {
 namespace {
-
-template <class Real>
-double rounding(Index terms) {
-  return static_cast<double>(terms + 2) * std::numeric_limits<Real>::epsilon();
-}
 
 /// A vector, and for each entry the sum of the magnitudes that went into it.
 struct Bounded {
@@ -169,22 +165,7 @@ void CpuCheck<Real>::check_logpdf(MatrixView<const Real> points, VectorView<cons
 
 template <class Real>
 void CpuCheck<Real>::check_moments(MatrixView<const Real> rows) {
-  const Moments theirs = moments(rows);
-  const Moments ours = moments(to_host(rows));
-  const double relative = rounding<double>(rows.rows());
-  // Means of blocks are rounded before their differences enter the covariance.
-  const auto sd = [&](Index i) { return rows.rows() > 1 ? std::sqrt(ours.cov(i, i)) : 0; };
-  const auto mean_bound = [&](Index i) { return relative * sd(i) + rounding<double>(30) * std::abs(ours.mean[i]); };
-  for (Index i = 0; i < rows.cols(); ++i) {
-    require_close(theirs.mean[i], ours.mean[i], mean_bound(i), device_,
-                  [&] { return fmt::format("the mean of column {}", i + 1); });
-    for (Index j = 0; j <= i; ++j) {
-      const double bound = 2 * (mean_bound(i) * sd(j) + sd(i) * mean_bound(j)) + mean_bound(i) * mean_bound(j);
-      if (std::isinf(bound * static_cast<double>(rows.rows()) / relative)) continue;  // The sums overflow.
-      require_close(theirs.cov(i, j), ours.cov(i, j), bound, device_,
-                    [&] { return fmt::format("the covariance of columns {} and {}", i + 1, j + 1); });
-    }
-  }
+  confirm_moments(rows);
 }
 
 // A draw's factor is L·F, where F has the same bits on both sides, or for an inverse the same to its condition.

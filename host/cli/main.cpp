@@ -1,10 +1,11 @@
-// The command line's grammar and help, and the exit status.
+// The grammar and help of the simulation commands, and the exit status.
 #include <CLI/CLI.hpp>
 #include <exception>
 #include <new>
 
 #include "host/bench/cases.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/grammar.hpp"
 #include "host/cli/terminal.hpp"
 #include "mvnsim/device.hpp"
 #include "mvnsim/error.hpp"
@@ -13,76 +14,6 @@ namespace mvnsim::cli {
 namespace {
 
 enum ExitStatus { done = 0, other_failure = 1, bad_input = 2, check_failed = 3 };
-
-CLI::App& add_command(CLI::App& app, Options& options, const char* name, const char* summary,
-                      void (*run)(const Options&), const char* examples) {
-  CLI::App& command = *app.add_subcommand(name, summary);
-  command.footer(examples)->callback([&command, &options, run] {
-    // An empty value is usually a shell variable that was never set.
-    for (const CLI::Option* option : command.get_options()) {
-      if (option->count() > 0 && option->results().front().empty())
-        throw CLI::ValidationError(option->get_name(), "it is empty");
-    }
-    run(options);
-  });
-  return command;
-}
-
-void add_report_options(CLI::App& command, Options& options) {
-  command.add_option("--threads", options.threads, "CPU threads (default: all); results do not depend on it")
-      ->type_name("T");
-  command.add_flag("--json", options.json, "Print the result as one JSON object");
-}
-
-void add_device_options(CLI::App& command, Options& options, const char* default_dtype) {
-  command.add_option("--device", options.device, "auto (default), cpu, cuda or cuda:N")
-      ->type_name("DEVICE")
-      ->transform([](const std::string& text) { return CLI::detail::to_lower(text); });
-  command
-      .add_option("--dtype", options.dtype,
-                  std::string("The arithmetic and the output (default: ") + default_dtype + ")")
-      ->transform(CLI::IsMember({"f64", "f32"}, CLI::ignore_case).description(""))
-      ->transform(CLI::Transformer({{"float64", "f64"}, {"float32", "f32"}}, CLI::ignore_case).description(""))
-      ->type_name("f64|f32");
-  add_report_options(command, options);
-}
-
-void add_seed_option(CLI::App& command, Options& options) {
-  command.add_option("--seed", options.seed, "From 0 to 2^64 - 1 (default: a fresh one, which is reported)")
-      ->type_name("S");
-}
-
-void add_distribution_options(CLI::App& command, Options& options) {
-  auto* covariance = command.add_option("--cov", options.covariance,
-                                        "A CSV or .npy file, identity:P, ar1:P:RHO or equi:P:RHO; it may be singular");
-  auto* mean = command.add_option("--mean", options.mean, "A file, or a list such as 1,2,3 (default: zero)");
-  covariance->type_name("COV");
-  mean->type_name("MEAN");
-  command.add_option("--model", options.model, "A JSON file with the keys mean and cov")
-      ->type_name("FILE")
-      ->excludes(covariance)
-      ->excludes(mean);
-}
-
-void add_output_option(CLI::App& command, Options& options, const std::string& what) {
-  command.add_option("-o,--output", options.output, "Write " + what + " to .npy or .csv; - is CSV on standard output")
-      ->type_name("FILE");
-}
-
-void add_header_options(CLI::App& command, Options& options) {
-  command.add_flag_callback(
-      "--header", [&] { options.has_header = true; }, "The table's first row is a header, even if it has numbers");
-  command.add_flag_callback(
-             "--no-header", [&] { options.has_header = false; }, "The table has no header")
-      ->excludes("--header");
-}
-
-void add_table_options(CLI::App& command, Options& options) {
-  command
-      .add_option("--columns", options.columns, "Names, or numbers from 1, such as a,b or 1-4 (default: all numeric)")
-      ->type_name("LIST");
-  add_header_options(command, options);
-}
 
 void add_parent_options(CLI::App& command, Options& options) {
   add_distribution_options(command, options);
@@ -209,6 +140,7 @@ void define_commands(CLI::App& app, Options& options) {
 
   define_wishart(app, options);
   define_studies(app, options);
+  define_analysis_commands(app, options);
 
   CLI::App& check = add_command(app, options, "check", "Test every operation of a device against a plain reference",
                                 run_check, "Example:\n  mvnsim check --device cuda");

@@ -54,6 +54,13 @@ double parse_number(std::string_view text, std::string_view option) {
   throw InvalidArgument(fmt::format("{} must be a number, written like 12 or 0.05; '{}' is not", option, text));
 }
 
+std::vector<double> parse_numbers(std::string_view text, std::string_view option) {
+  std::vector<double> numbers;
+  for (const std::string& item : io::split(text, ','))
+    numbers.push_back(parse_number(item, fmt::format("each of {}", option)));
+  return numbers;
+}
+
 std::vector<Index> parse_sizes(std::string_view text) {
   std::vector<Index> sizes;
   for (const std::string& item : io::split(text, ',')) {

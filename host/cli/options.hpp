@@ -22,6 +22,9 @@ struct Options {
   std::string covariance;
   std::string mean;
   std::string model;
+  std::string other_covariance;
+  std::string other_mean;
+  std::string other_model;
 
   std::string count;
   std::string first = "0";
@@ -40,12 +43,27 @@ struct Options {
   std::string alpha = "0.05";
   std::string dump;
 
+  std::string variables;
+  std::string other_variables;
+  std::string given;
+  std::string matrix;
+  std::string offset;
+  std::string coverage = "0.95";
+  bool correlation = false;
+  std::string keep = "0";
+  std::string row_alpha;
+  bool joint = false;
+  std::string transformation;
+  std::string box_cox_result;
+  std::string min_eigenvalue = "0";
+
   bool quick = false;
   std::string operations;
   std::string dimensions;
   std::string values;
   std::string parents;
 
+  [[nodiscard]] bool names_distribution() const { return !(covariance + mean + model).empty(); }
   [[nodiscard]] bool is_float32() const { return dtype == "f32"; }
 };
 
@@ -55,6 +73,9 @@ std::uint64_t parse_whole_number(std::string_view text, std::string_view option,
 
 /// Throws InvalidArgument, naming `option`, unless it is a finite number.
 double parse_number(std::string_view text, std::string_view option);
+
+/// A list such as 1,2.5,3. Throws as parse_number().
+std::vector<double> parse_numbers(std::string_view text, std::string_view option);
 
 /// The list of --sizes.
 std::vector<Index> parse_sizes(std::string_view text);

@@ -11,6 +11,7 @@
 #include "host/io/cells.hpp"
 #include "host/io/names.hpp"
 #include "host/io/table.hpp"
+#include "host/results/fields.hpp"
 #include "mvnsim/error.hpp"
 #include "mvnsim/normal.hpp"
 
@@ -67,8 +68,45 @@ void average_rounded_pairs(MatrixView<double> matrix, double epsilon) {
   }
 }
 
-Parameters read_covariance(const Options& options, Index largest_dim) {
-  const std::string& text = options.covariance;
+Parameters read_model(const std::string& path) {
+  Parameters parameters{path};
+  read_json(path, "a model, which is JSON with a mean and a cov", [&](const nlohmann::json& model) {
+    if (const int version = model.value("format_version", 1); version > results::model_format_version) {
+      throw InvalidArgument(fmt::format("{} has the model format {}, and needs a later mvnsim; this one reads up to {}",
+                                        path, version, results::model_format_version));
+    }
+    model.at("mean").get_to(parameters.mean);
+    if (model.contains("names") && !model["names"].is_null()) model["names"].get_to(parameters.names);
+    parameters.epsilon = model.value("epsilon", parameters.epsilon);
+    const auto rows = model.at("cov").get<std::vector<std::vector<double>>>();
+    const auto fits = [&](const auto& list) { return list.size() == rows.size(); };
+    if (!std::ranges::all_of(rows, fits) || !(parameters.names.empty() || fits(parameters.names))) {
+      throw InvalidArgument(fmt::format("{} is not a model: its cov is not square, or its names do not fit it", path));
+    }
+    parameters.covariance = Matrix<double>(std::ssize(rows), std::ssize(rows));
+    for (Index i = 0; i < std::ssize(rows); ++i) std::ranges::copy(rows[i], &parameters.covariance(i, 0));
+  });
+  return parameters;
+}
+
+}  // namespace
+
+void read_json(const std::string& path, const std::string& what,
+               const std::function<void(const nlohmann::json&)>& use) {
+  io::InputFile file(path);
+  std::string text;
+  for (std::string piece(1 << 16, '\0'); const std::size_t size = file.read(piece.data(), piece.size());) {
+    text.append(piece, 0, size);
+    if (text.find('\0', text.size() - size) != std::string::npos) break;
+  }
+  try {
+    use(nlohmann::json::parse(text));
+  } catch (const nlohmann::json::exception& error) {
+    throw InvalidArgument(fmt::format("{} is not {}: {}", path, what, error.what()));
+  }
+}
+
+Parameters read_covariance(const std::string& text, Index largest_dim) {
   if (!is_file(text) && (text.find(':') != std::string::npos || text.find_first_of("./") == std::string::npos)) {
     return {text, patterned_covariance(text, largest_dim)};
   }
@@ -89,77 +127,51 @@ Parameters read_covariance(const Options& options, Index largest_dim) {
           real_names(table.column_names.empty() ? table.row_labels : table.column_names)};
 }
 
-void read_mean(const std::string& text, Parameters& parameters) {
+std::vector<double> read_mean(const std::string& text, Index p, std::vector<std::string>& names,
+                              const std::string& owner) {
+  std::vector<double> mean;
   if (!is_file(text)) {
     for (const std::string& item : io::split(text, ',')) {
       const io::Cell cell = io::parse_cell(item);
       if (cell.kind != io::Cell::Kind::number) {
         throw InvalidArgument(fmt::format("--mean '{}' is neither a file nor a list of numbers such as 1,2,3", text));
       }
-      parameters.mean.push_back(cell.value);
+      mean.push_back(cell.value);
     }
-    return;
+    return mean;
   }
-  const io::WholeTable table = io::read_matrix_or_vector(
-      text, {.note = note, .is_parameter = true, .expects_one_column = true, .names = parameters.names});
+  const io::WholeTable table =
+      io::read_matrix_or_vector(text, {.note = note, .is_parameter = true, .expects_one_column = true, .names = names});
   if (table.values.rows() != 1 && table.values.cols() != 1) {
     throw InvalidArgument(fmt::format("{} is not a mean: it has {} rows and {} columns, and needs one of either", text,
                                       table.values.rows(), table.values.cols()));
   }
   const double* const values = table.values.data();
-  parameters.mean.assign(values, values + table.values.view().size());
-  const Index p = parameters.covariance.rows();
+  mean.assign(values, values + table.values.view().size());
   // A column that starts with 0 is told from one under pandas' header by its length.
   if (table.values.rows() == p - 1 && table.column_names == std::vector<std::string>{"0"} && table.row_labels.empty()) {
-    parameters.mean.insert(parameters.mean.begin(), 0);
+    mean.insert(mean.begin(), 0);
   }
-  const auto names = real_names(table.values.cols() > 1 ? table.column_names : table.row_labels);
-  if (const auto order = io::match_names(parameters.names, names, text)) {
-    parameters.mean.clear();
-    for (const Index i : *order) parameters.mean.push_back(values[i]);
-  } else if (parameters.names.empty()) {
-    parameters.names = names;
-  } else if (!names.empty()) {
-    note(fmt::format("{} has other names than the covariance, so its values are taken in order", text));
+  const auto own = real_names(table.values.cols() > 1 ? table.column_names : table.row_labels);
+  if (const auto order = io::match_names(names, own, text)) {
+    mean.clear();
+    for (const Index i : *order) mean.push_back(values[i]);
+  } else if (names.empty()) {
+    names = own;
+  } else if (!own.empty()) {
+    note(fmt::format("{} has other names than {}, so its values are taken in order", text, owner));
   }
-  if (std::ssize(parameters.mean) != p) {
-    throw InvalidArgument(
-        fmt::format("{} has {} values, but the covariance has {} rows", text, parameters.mean.size(), p));
+  if (std::ssize(mean) != p) {
+    throw InvalidArgument(fmt::format("{} has {} values, but {} has {} variables", text, mean.size(), owner, p));
   }
+  return mean;
 }
-
-Parameters read_model(const std::string& path) {
-  io::InputFile file(path);
-  std::string text;
-  for (std::string piece(1 << 16, '\0'); const std::size_t size = file.read(piece.data(), piece.size());) {
-    text.append(piece, 0, size);
-    if (text.find('\0', text.size() - size) != std::string::npos) break;
-  }
-  try {
-    const auto model = nlohmann::json::parse(text);
-    Parameters parameters{path};
-    model.at("mean").get_to(parameters.mean);
-    if (model.contains("names")) model.at("names").get_to(parameters.names);
-    const auto rows = model.at("cov").get<std::vector<std::vector<double>>>();
-    const auto fits = [&](const auto& list) { return list.size() == rows.size(); };
-    if (!std::ranges::all_of(rows, fits) || !(parameters.names.empty() || fits(parameters.names))) {
-      throw InvalidArgument(fmt::format("{} is not a model: its cov is not square, or its names do not fit it", path));
-    }
-    parameters.covariance = Matrix<double>(std::ssize(rows), std::ssize(rows));
-    for (Index i = 0; i < std::ssize(rows); ++i) std::ranges::copy(rows[i], &parameters.covariance(i, 0));
-    return parameters;
-  } catch (const nlohmann::json::exception& error) {
-    throw InvalidArgument(
-        fmt::format("{} is not a model, which is JSON with a mean and a cov: {}", path, error.what()));
-  }
-}
-
-}  // namespace
 
 Parameters read_parameters(const Options& options, Index largest_dim) {
   if (options.model.empty() && options.covariance.empty())
     throw InvalidArgument("name the distribution with --cov or --model");
-  Parameters parameters = options.model.empty() ? read_covariance(options, largest_dim) : read_model(options.model);
+  Parameters parameters =
+      options.model.empty() ? read_covariance(options.covariance, largest_dim) : read_model(options.model);
   if (const Index p = parameters.covariance.rows(); p > largest_dim) {
     throw InvalidArgument(
         fmt::format("{} has the dimension {}, above this command's limit of {}", parameters.source, p, largest_dim));
@@ -168,7 +180,7 @@ Parameters read_parameters(const Options& options, Index largest_dim) {
   if (options.mean.empty()) {
     parameters.mean.resize(parameters.covariance.rows());
   } else {
-    read_mean(options.mean, parameters);
+    parameters.mean = read_mean(options.mean, parameters.covariance.rows(), parameters.names, "the covariance");
   }
   return parameters;
 }

@@ -4,49 +4,38 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "host/cli/data_file.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/names.hpp"
-#include "host/io/table.hpp"
 
 namespace mvnsim::cli {
 namespace {
 
 template <class Real>
 NamedParent<Real> resampling(const Options& options, const std::string& path, Device device) {
-  if (!options.covariance.empty() || !options.mean.empty() || !options.model.empty()) {
+  if (options.names_distribution()) {
     throw InvalidArgument(
         "a data parent has the mean and covariance of its table, so --cov, --mean and --model do not apply");
   }
   refuse_overwriting(path, options);
-  const auto table = io::open_table(path, {.note = note, .has_header = options.has_header});
-  const std::vector<Index> chosen =
-      options.columns.empty() ? table->data_columns() : io::select_columns(*table, options.columns);
-  const Index p = std::ssize(chosen);
-  const Index step = std::max<Index>(65536 / std::max<Index>(p, 1), 1);
-  std::vector<double> values;
-  Index rows = 0;
-  for (Index got = step; got == step; rows += got) {
-    values.resize((rows + step) * p);
-    got = table->read(chosen, MatrixView<double>(values.data() + rows * p, step, p));
-  }
-  values.resize(rows * p);
+  DataFile file(path, options);
+  const MatrixView<const double> rows = file.read_all();
+  const Index p = rows.cols();
+  const std::span values(rows.data(), rows.size());
   if (const auto bad = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); }); bad != values.end()) {
-    const Index column = chosen[(bad - values.begin()) % p];
-    const std::string& name = table->columns()[column].name;
-    throw InvalidArgument(fmt::format("{} has {} in data row {}, column {}{}; a table to resample must be complete",
-                                      table->name(), std::isnan(*bad) ? "a missing value" : "an infinity",
-                                      (bad - values.begin()) / p + 1, column + 1,
-                                      name.empty() ? "" : " (" + name + ")"));
+    throw InvalidArgument(fmt::format("{} has {} in data row {}, {}; a table to resample must be complete", file.name(),
+                                      std::isnan(*bad) ? "a missing value" : "an infinity",
+                                      (bad - values.begin()) / p + 1, file.labels()[(bad - values.begin()) % p]));
   }
   try {
-    NamedParent<Real> opened{Parent<Real>::resampling({values.data(), rows, p}, device), "data:" + path,
-                             table->names_of(chosen)};
-    note_lost_directions(opened.parent.moments(), "the covariance of " + table->name());
+    NamedParent<Real> opened{Parent<Real>::resampling(rows, device), "data:" + path, file.header()};
+    note_lost_directions(opened.parent.moments(), "the covariance of " + file.name());
     return opened;
   } catch (const InvalidArgument& error) {
-    throw InvalidArgument(fmt::format("{}: {}", table->name(), error.what()));
+    throw InvalidArgument(fmt::format("{}: {}", file.name(), error.what()));
   }
 }
 

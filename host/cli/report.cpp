@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -64,7 +65,7 @@ std::vector<std::string> align(const Cells& cells, const std::vector<bool>& is_t
   return lines;
 }
 
-std::vector<std::string> record_lines(const Report& records) {
+std::vector<std::string> record_lines(const Report& records, int digits) {
   Cells cells(1);
   std::vector<bool> is_text;
   for (const Report& record : records) {
@@ -76,39 +77,51 @@ std::vector<std::string> record_lines(const Report& records) {
   }
   for (const Report& record : records) {
     std::vector<std::string> row;
-    for (const std::string& key : cells.front()) row.push_back(record.contains(key) ? scalar_text(record[key], 3) : "");
+    for (const std::string& key : cells.front())
+      row.push_back(record.contains(key) ? scalar_text(record[key], digits) : "");
     cells.push_back(std::move(row));
   }
   return align(cells, is_text);
 }
 
-std::vector<std::string> array_lines(const Report& values) {
-  if (values.empty() || !values.front().is_array()) return align({row_cells(values)}, {});
+Cells array_cells(const Report& values) {
+  if (values.empty() || !values.front().is_array()) return {row_cells(values)};
   Cells cells;
   for (std::size_t i = 0; i < std::min(values.size(), max_shown); ++i) cells.push_back(row_cells(values[i]));
   if (values.size() > max_shown) cells.push_back({"..."});
-  return align(cells, {});
+  return cells;
 }
 
-std::string readable(const Report& report) {
+bool is_records(const Report& value) {
+  return value.is_object() || (value.is_array() && !value.empty() && value.front().is_object());
+}
+
+std::string readable(const Report& report, int record_digits) {
+  // All vectors and matrices share their columns, so that values stand under their names.
   std::size_t key_width = 0;
-  for (const auto& entry : report.items()) key_width = std::max(key_width, entry.key().size());
+  Cells arrays;
+  for (const auto& [key, value] : report.items()) {
+    key_width = std::max(key_width, key.size());
+    if (value.is_array() && !is_records(value)) std::ranges::move(array_cells(value), std::back_inserter(arrays));
+  }
+  const std::vector<std::string> array_lines = align(arrays, {});
+  auto next_array_line = array_lines.begin();
+
   std::string text;
   for (const auto& [key, value] : report.items()) {
-    if (value.is_array() && !value.empty() && value.front().is_object()) {
-      text += key + '\n';
-      for (const std::string& line : record_lines(value)) text += "  " + line + '\n';
-      continue;
-    }
-    if (value.is_object()) {
-      text += key + '\n';
-      for (const std::string& line : record_lines(Report::array({value}))) text += "  " + line + '\n';
-      continue;
-    }
-    const int digits = key.ends_with("second") || key.ends_with("seconds") || key.ends_with("_gb") ? 3 : 15;
     std::string_view label = key;
-    for (const std::string& line : value.is_array() ? array_lines(value) : std::vector{scalar_text(value, digits)}) {
+    const auto add = [&](const std::string& line) {
       text += fmt::format("{:<{}}  {}\n", std::exchange(label, ""), key_width, line);
+    };
+    if (is_records(value)) {
+      text += key + '\n';
+      for (const std::string& line : record_lines(value.is_object() ? Report::array({value}) : value, record_digits)) {
+        text += "  " + line + '\n';
+      }
+    } else if (value.is_array()) {
+      for (std::size_t left = array_cells(value).size(); left > 0; --left) add(*next_array_line++);
+    } else {
+      add(scalar_text(value, key.ends_with("second") || key.ends_with("seconds") || key.ends_with("_gb") ? 3 : 15));
     }
   }
   return text;
@@ -128,6 +141,14 @@ Report to_report(MatrixView<const double> values) {
     rows.push_back(to_report(VectorView<const double>(&values(i, 0), values.cols(), values.strides().col)));
   }
   return rows;
+}
+
+void add_fields(Report& report, const results::Fields& fields) {
+  for (const results::Field& field : fields) {
+    report[field.name] = field.axes == 0   ? field.value
+                         : field.axes == 1 ? to_report(VectorView<const double>(field.array.data(), field.array.rows()))
+                                           : to_report(field.array);
+  }
 }
 
 Report to_report(const DeviceInfo& device) {
@@ -150,8 +171,8 @@ std::string json_text(const Report& report) {
   return report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n';
 }
 
-void print(const Report& report, const Options& options) {
-  const std::string text = options.json ? json_text(report) : readable(report);
+void print(const Report& report, const Options& options, int record_digits) {
+  const std::string text = options.json ? json_text(report) : readable(report, record_digits);
   erase_bar();
   std::FILE* const stream = options.output == "-" ? stderr : stdout;
   if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {

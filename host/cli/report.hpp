@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/cli/options.hpp"
+#include "host/results/fields.hpp"
 #include "mvnsim/mvnsim.hpp"
 
 namespace mvnsim::cli {
@@ -17,6 +18,8 @@ Report to_report(VectorView<const double> values);
 Report to_report(MatrixView<const double> values);
 Report to_report(const DeviceInfo& device);
 
+void add_fields(Report& report, const results::Fields& fields);
+
 /// Adds what is needed to repeat a computation.
 void add_provenance(Report& report, Device device, const char* dtype, std::optional<std::uint64_t> seed);
 
@@ -24,7 +27,7 @@ void add_provenance(Report& report, Device device, const char* dtype, std::optio
 std::string json_text(const Report& report);
 
 /// To standard output, unless `-o -` has claimed it.
-void print(const Report& report, const Options& options);
+void print(const Report& report, const Options& options, int record_digits = 3);
 
 template <class Real>
 inline constexpr const char* dtype_name = sizeof(Real) == 4 ? "f32" : "f64";

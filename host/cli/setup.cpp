@@ -15,9 +15,15 @@ namespace mvnsim::cli {
 namespace {
 
 template <class Real>
-Normal<Real> factor(const Parameters& parameters, Device device) {
+Normal<Real> factor(const Parameters& parameters, Device device, bool is_model) {
   try {
     return {parameters.mean, parameters.covariance, parameters.epsilon, device};
+  } catch (const NotPositiveSemidefinite& error) {
+    throw InvalidArgument(
+        fmt::format("{} is {}{}", parameters.source, error.what(),
+                    is_model ? ""
+                             : fmt::format(".\n        `mvnsim repair {} -o fixed.csv` writes the nearest valid one.",
+                                           parameters.source)));
   } catch (const InvalidArgument& error) {
     const std::string_view reason = error.what();
     throw InvalidArgument(fmt::format("{}{} {}", parameters.source, reason.starts_with("not a") ? " is" : ":", reason));
@@ -72,6 +78,31 @@ void refuse_overwriting(const std::string& input, const Options& options) {
   }
 }
 
+void refuse_overwriting(const Options& options) {
+  for (const std::string& input :
+       {options.covariance, options.mean, options.model, options.data, options.matrix, options.other_covariance,
+        options.other_mean, options.other_model, options.box_cox_result}) {
+    refuse_overwriting(input, options);
+  }
+}
+
+void require_distribution_or_data(const Options& options) {
+  if (options.names_distribution() == !options.data.empty()) {
+    throw InvalidArgument("give either a table of data, or a distribution with --cov or --model");
+  }
+  if (options.data.empty() && !options.columns.empty()) {
+    throw InvalidArgument("--columns applies only to a table; `mvnsim marginal` takes variables out of a distribution");
+  }
+}
+
+std::vector<std::string> names_or_numbered(std::vector<std::string> names, Index count, std::string_view stem) {
+  names.resize(count);
+  for (Index j = 0; j < count; ++j) {
+    if (names[j].empty()) names[j] = fmt::format("{}{}", stem, j + 1);
+  }
+  return names;
+}
+
 std::vector<std::string> entry_names(const std::vector<std::string>& names, const std::string& prefix) {
   std::vector<std::string> entries;
   for (const std::string& row : names) {
@@ -82,11 +113,10 @@ std::vector<std::string> entry_names(const std::vector<std::string>& names, cons
 
 template <class Real>
 Job<Real> Job<Real>::open(const Options& options, std::optional<Device> device, Index largest_dim) {
-  for (const std::string& input : {options.covariance, options.mean, options.model, options.data}) {
-    refuse_overwriting(input, options);
-  }
+  refuse_overwriting(options);
   const Parameters parameters = read_parameters(options, largest_dim);
-  Job job{factor<Real>(parameters, device ? *device : open_device(options)), parameters.names, std::nullopt};
+  Job job{factor<Real>(parameters, device ? *device : open_device(options), !options.model.empty()), parameters.names,
+          std::nullopt};
   note_lost_directions(job.normal, parameters.source);
   if (!job.normal.device().is_cpu()) job.check.emplace(job.normal);
   return job;

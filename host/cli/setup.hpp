@@ -20,6 +20,22 @@ std::uint64_t choose_seed(const Options& options);
 
 /// Throws InvalidArgument if -o names this file.
 void refuse_overwriting(const std::string& input, const Options& options);
+/// The same for every file that the options name.
+void refuse_overwriting(const Options& options);
+
+/// Throws InvalidArgument unless the options name exactly one of the two.
+void require_distribution_or_data(const Options& options);
+
+/// x1, x2 and so on stand in for missing names.
+std::vector<std::string> names_or_numbered(std::vector<std::string> names, Index count, std::string_view stem = "x");
+
+template <class Item>
+std::vector<Item> picked(const std::vector<Item>& items, const std::vector<Index>& places) {
+  std::vector<Item> some;
+  some.reserve(places.size());
+  for (const Index i : places) some.push_back(items[i]);
+  return some;
+}
 
 /// Adds the dimension, the rank and any names.
 template <class Real>

@@ -152,6 +152,11 @@ std::optional<double> Normal<Real>::smallest_eigenvalue() const {
 }
 
 template <class Real>
+double Normal<Real>::epsilon() const {
+  return model().epsilon;
+}
+
+template <class Real>
 VectorView<const double> Normal<Real>::mean() const {
   return model().mean.view();
 }

@@ -55,9 +55,9 @@ void check_dimension(Index dim) {
 }
 
 template <class Input>
-NormalModel::NormalModel(VectorView<const Input> given_mean, MatrixView<const Input> given_covariance, double epsilon,
+NormalModel::NormalModel(VectorView<const Input> given_mean, MatrixView<const Input> given_covariance, double precision,
                          Device device)
-    : device_(device) {
+    : epsilon(precision), device_(device) {
   require_shapes(given_mean, given_covariance);
   if (!(epsilon > 0 && epsilon < 1e-3)) {
     throw InvalidArgument(fmt::format("a covariance's precision must lie between 0 and 0.001, not {}", epsilon));
@@ -71,10 +71,10 @@ NormalModel::NormalModel(VectorView<const Input> given_mean, MatrixView<const In
     }
   }
   covariance = host_doubles(given_covariance);
-  factorise(epsilon);
+  factorise();
 }
 
-void NormalModel::factorise(double epsilon) {
+void NormalModel::factorise() {
   const Index p = dim();
   Standardised standard = standardise(covariance.view(), epsilon);
   const double noise = 8 * 0x1p-52 * standard.norm + 4 * std::sqrt(static_cast<double>(p)) * epsilon;

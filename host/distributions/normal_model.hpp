@@ -14,9 +14,9 @@ namespace mvnsim {
 
 class NormalModel {
  public:
-  /// `epsilon` is the relative precision of the covariance's entries. `device` does the factoring.
+  /// `precision` is the relative rounding error of the covariance's entries. `device` does the factoring.
   template <class Input>
-  NormalModel(VectorView<const Input> given_mean, MatrixView<const Input> given_covariance, double epsilon,
+  NormalModel(VectorView<const Input> given_mean, MatrixView<const Input> given_covariance, double precision,
               Device device);
 
   [[nodiscard]] Index dim() const { return mean.size(); }
@@ -28,14 +28,18 @@ class NormalModel {
   /// The log-density at the mean.
   [[nodiscard]] double log_peak() const;
 
+  /// How far from the support, in standard deviations, the eigenvalues that count as zero can put a point.
+  [[nodiscard]] double support_slack() const {
+    return (6 + std::sqrt(static_cast<double>(dim() - rank))) * std::sqrt(cut);
+  }
+
   /// The functor that tests points against the support, given copies of `mean` and `inverse_sd` on their device.
   template <class Real>
   [[nodiscard]] TestSupport<Real> support_test(MatrixView<const Real> points, VectorView<Real> values,
                                                VectorView<const double> means, VectorView<const double> inverse_sds,
                                                double point_epsilon, Real inside, Real outside) const {
-    const double slack = (6 + std::sqrt(static_cast<double>(dim() - rank))) * std::sqrt(cut);
-    const double epsilon = std::max<double>(point_epsilon, std::numeric_limits<Real>::epsilon());
-    return {points, means, inverse_sds, values, null_space.rows() > 0, slack, epsilon, inside, outside};
+    const double rounding = std::max<double>(point_epsilon, std::numeric_limits<Real>::epsilon());
+    return {points, means, inverse_sds, values, null_space.rows() > 0, support_slack(), rounding, inside, outside};
   }
 
   Vector<double> mean;
@@ -48,10 +52,11 @@ class NormalModel {
   Index rank = 0;
   double log_det = 0;
   double cut = 0;
+  double epsilon;  ///< The precision at which the covariance was judged.
   std::optional<double> smallest_eigenvalue;
 
  private:
-  void factorise(double epsilon);
+  void factorise();
 
   Device device_;
   mutable std::mutex whitener_mutex_;

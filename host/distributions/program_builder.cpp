@@ -41,8 +41,8 @@ Operand ProgramBuilder::input(Index rows, Index cols, Shape shape) {
 
 void ProgramBuilder::output(int which, Operand a, Form form) { program_.outputs[which].push_back({a, form}); }
 
-Operand ProgramBuilder::normal_row(Index count, random::Purpose purpose, LinePart part) {
-  return add({.operation = Operation::normals, .out = make(1, count, false), .word = word_of(purpose, part)});
+Operand ProgramBuilder::normals(Index rows, Index cols, random::Purpose purpose, LinePart part) {
+  return add({.operation = Operation::normals, .out = make(rows, cols, false), .word = word_of(purpose, part)});
 }
 
 Operand ProgramBuilder::bartlett(const std::vector<double>& df, random::Purpose purpose) {

@@ -21,7 +21,7 @@ class ProgramBuilder {
   Operand input(Index rows, Index cols, Shape shape = Shape::dense);
   void output(int which, Operand a, Form form = Form::stored);
 
-  Operand normal_row(Index count, random::Purpose purpose, LinePart part);
+  Operand normals(Index rows, Index cols, random::Purpose purpose, LinePart part);
   /// A triangle of standard normals with χ variates of `df` on its diagonal. From the first df that is not positive
   /// on, the columns are zero. Neighbouring df differ by 1.
   Operand bartlett(const std::vector<double>& df, random::Purpose purpose);

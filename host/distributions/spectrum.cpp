@@ -3,27 +3,18 @@
 #include <fmt/format.h>
 
 #include <Eigen/Core>
-#include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
-#include "host/runtime/eigen.hpp"
+#include "host/runtime/dense.hpp"
 #include "mvnsim/error.hpp"
 #include "mvnsim/random/normals.hpp"
 
 namespace mvnsim {
 namespace {
-
-using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
-
-Solver solve(const Eigen::MatrixXd& matrix, int options) {
-  Solver solver(matrix, options);
-  if (solver.info() != Eigen::Success) throw Error("the eigenvalues of the correlation matrix did not converge");
-  return solver;
-}
 
 /// Spreads the columns of `values` to the coordinates `varying` of p, and its rows too if `square`.
 Matrix<double> embed(const Eigen::MatrixXd& values, const std::vector<Index>& varying, Index p, bool square) {
@@ -75,24 +66,24 @@ Spectrum decide_rank(const Standardised& covariance, double noise, bool factors_
     if (covariance.sd[i] > 0) varying.push_back(i);
   }
   const Index count = std::ssize(varying);
-  const Eigen::MatrixXd correlation = Eigen::Map<const RowMajor>(covariance.correlation.data(), p, p)(varying, varying);
+  const RowMajor correlation = as_eigen(covariance.correlation.view())(varying, varying);
 
-  const Eigen::VectorXd values = solve(correlation, Eigen::EigenvaluesOnly).eigenvalues();
+  const Eigen::VectorXd values = symmetric_eigen(correlation, Device::cpu(), false).values;
   Spectrum spectrum{values[0], std::max(noise, -2 * values[0]), {}};
   if (spectrum.smallest < -1e-5 * std::sqrt(static_cast<double>(count))) {
-    throw InvalidArgument(
+    throw NotPositiveSemidefinite(
         fmt::format("not a covariance matrix: its correlation matrix has the eigenvalue {:.3g}", spectrum.smallest));
   }
   const Index rank = (values.array() > spectrum.cut).count();
   if (rank == count && !factors_needed) return spectrum;
 
-  const Solver solver = solve(correlation, Eigen::ComputeEigenvectors);
+  const EigenSystem system = symmetric_eigen(correlation);
   const Eigen::VectorXd sd = Eigen::Map<const Eigen::VectorXd>(covariance.sd.data(), p)(varying);
-  const Eigen::VectorXd roots = solver.eigenvalues().tail(rank).cwiseSqrt();
-  const Eigen::MatrixXd kept = solver.eigenvectors().rightCols(rank);
+  const Eigen::VectorXd roots = system.values.tail(rank).cwiseSqrt();
+  const Eigen::MatrixXd kept = system.vectors.bottomRows(rank).transpose();
   const Eigen::MatrixXd tall = sd.asDiagonal() * kept * roots.asDiagonal();
-  const Eigen::MatrixXd rows = solver.eigenvectors().transpose() * sd.cwiseInverse().asDiagonal();
-  spectrum.factors = EigenFactors{embed(tall * kept.transpose(), varying, p, true),
+  const Eigen::MatrixXd rows = system.vectors * sd.cwiseInverse().asDiagonal();
+  spectrum.factors = EigenFactors{embed(product_rows(tall, kept), varying, p, true),
                                   embed(roots.cwiseInverse().asDiagonal() * rows.bottomRows(rank), varying, p, false),
                                   embed(rows.topRows(count - rank), varying, p, false), log_gram_determinant(tall, sd)};
   return spectrum;

@@ -1,6 +1,5 @@
 #include "host/io/array_writer.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 #include <strings.h>
 
@@ -10,21 +9,12 @@
 #include <functional>
 #include <numeric>
 
+#include "host/io/cells.hpp"
 #include "host/io/npy_header.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::io {
 namespace {
-
-bool names_npy(const std::string& path) {
-  const std::string ending = std::filesystem::path(path).extension();
-  if (strcasecmp(ending.c_str(), ".npy") == 0) return true;
-  if (strcasecmp(ending.c_str(), ".csv") == 0 || path == "-") return false;
-  throw InvalidArgument(
-      fmt::format("cannot tell the format of '{}'; end the name in .npy or .csv, or use - for CSV on "
-                  "standard output",
-                  path));
-}
 
 constexpr Index max_value_chars = 25;
 
@@ -42,12 +32,19 @@ std::size_t format_csv(MatrixView<const Real> rows, char* const text) {
 
 }  // namespace
 
+bool names_npy(const std::string& path) {
+  const std::string ending = std::filesystem::path(path).extension();
+  if (strcasecmp(ending.c_str(), ".npy") == 0) return true;
+  if (strcasecmp(ending.c_str(), ".csv") == 0 || path == "-") return false;
+  throw InvalidArgument(
+      fmt::format("cannot tell the format of '{}'; end the name in .npy or .csv, or use - for CSV on "
+                  "standard output",
+                  path));
+}
+
 std::string csv_text(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
-  if (text.find_first_of("\",;#| \t\r\n") == std::string::npos) return text;
-  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
-  return quoted;
+  return text.find_first_of("\",;#| \t\r\n") == std::string::npos ? text : io::quoted(text);
 }
 
 template <class Real>

@@ -16,6 +16,9 @@ struct ArrayShape {
   std::vector<std::string> names{};  ///< For the header of a CSV file, which has none without them.
 };
 
+/// Throws InvalidArgument unless the path names .npy or CSV.
+bool names_npy(const std::string& path);
+
 /// A cell that stays text: quoted if need be, and with an apostrophe if a spreadsheet would run it as a formula.
 std::string csv_text(std::string text);
 

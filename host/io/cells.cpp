@@ -1,6 +1,6 @@
 #include "host/io/cells.hpp"
 
-#include <strings.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,12 +12,6 @@
 namespace mvnsim::io {
 namespace {
 
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
-  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
-  return text;
-}
-
 bool parse_number(std::string_view text, double& value) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (text.empty() || end != text.data() + text.size()) return false;
@@ -28,6 +22,12 @@ bool parse_number(std::string_view text, double& value) {
 
 }  // namespace
 
+std::string quoted(std::string_view text) {
+  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
+  csv_write(cell.data(), cell.size(), text.data(), text.size());
+  return cell;
+}
+
 Cell parse_cell(std::string_view text) {
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   const auto number = [](double value, char mark) {
@@ -36,17 +36,22 @@ Cell parse_cell(std::string_view text) {
   double value = 0;
   if (parse_number(text, value)) return number(value, text.find('.') != std::string_view::npos ? '.' : '\0');
 
-  std::string plain(text);
-  for (const char* missing : {"", "NA", "N/A", "#N/A", "NULL"}) {
-    if (strcasecmp(plain.c_str(), missing) == 0) return {Cell::Kind::missing, nan, '\0'};
+  for (const std::string_view missing : {"", "NA", "N/A", "#N/A", "NULL"}) {
+    if (equal_but_for_case(text, missing)) return {Cell::Kind::missing, nan, '\0'};
   }
-  if (constexpr std::string_view minus_sign = "−"; plain.starts_with(minus_sign))
-    plain.replace(0, minus_sign.size(), "-");
-  if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
-  const std::size_t mark = plain.find_first_of(".,");
-  const char decimal_mark = mark != std::string::npos ? plain[mark] : '\0';
-  if (decimal_mark == ',' && mark + 1 < plain.size()) plain[mark] = '.';
-  if (parse_number(plain, value)) return number(value, decimal_mark);
+  fmt::basic_memory_buffer<char, 64> plain;
+  std::string_view rest = text;
+  if (constexpr std::string_view minus_sign = "−"; rest.starts_with(minus_sign)) {
+    plain.push_back('-');
+    rest.remove_prefix(minus_sign.size());
+  } else if (rest.starts_with('+') && !rest.starts_with("+-")) {
+    rest.remove_prefix(1);
+  }
+  plain.append(rest);
+  char* const mark = std::find_if(plain.begin(), plain.end(), [](char c) { return c == '.' || c == ','; });
+  const char decimal_mark = mark != plain.end() ? *mark : '\0';
+  if (decimal_mark == ',' && mark + 1 != plain.end()) *mark = '.';
+  if (parse_number({plain.data(), plain.size()}, value)) return number(value, decimal_mark);
 
   // The bytes are those of €, £ and the no-break spaces.
   constexpr std::string_view digits = "0123456789";

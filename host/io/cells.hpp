@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csv.h>
+#include <strings.h>
 
 #include <string>
 #include <string_view>
@@ -15,10 +16,28 @@ struct Cell {
   /// A formatted number, such as 5%, $3 or 1 234, is not read, but is not taken for a label either.
   enum class Kind { number, missing, formatted, text };
 
+  /// Whether it has a value in a table with this decimal mark.
+  [[nodiscard]] bool is_read_with(char mark) const {
+    return (kind == Kind::number || kind == Kind::missing) && (decimal_mark == '\0' || decimal_mark == mark);
+  }
+
   Kind kind;
   double value;       ///< NaN unless it is a number.
   char decimal_mark;  ///< '.', ',' or none.
 };
+
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
+  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+  return text;
+}
+
+inline bool equal_but_for_case(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
+}
+
+/// In quotes, with those inside it doubled.
+std::string quoted(std::string_view text);
 
 /// Takes either decimal mark, and no thousands separator. Empty cells, NA, N/A and NaN are missing.
 Cell parse_cell(std::string_view text);

@@ -13,7 +13,7 @@
 namespace mvnsim::io {
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{1} << 16;
+constexpr std::size_t read_bytes = std::size_t{1} << 20;
 /// Many times what the largest dimension needs.
 constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
@@ -71,22 +71,37 @@ void InputFile::seek(std::uint64_t position) {
   position_ = position;
 }
 
-std::optional<std::string_view> InputFile::read_line() {
-  std::size_t length = 0;
-  do {
-    const std::string_view text = unread();
-    length =
-        std::find_if(text.begin() + length, text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
-    if (length + 1 < text.size()) break;  // The byte after a CR is needed too.
-    if (length > max_line_bytes) {
-      throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
-    }
-  } while (read_more());
-
+std::optional<std::string_view> InputFile::buffered_line(bool at_end) {
   const std::string_view text = unread();
-  if (text.empty()) return std::nullopt;
+  // Looking a little way ahead at a time keeps the search linear, whichever ending the file lacks.
+  constexpr std::size_t window = 512;
+  std::size_t length = 0;
+  for (bool found = false; !found && length < text.size();) {
+    const std::string_view ahead = text.substr(length, window);
+    const std::string_view to_feed = ahead.substr(0, ahead.find('\n'));
+    const std::size_t taken = std::min(to_feed.size(), to_feed.find('\r'));
+    found = taken < ahead.size();
+    length += taken;
+  }
+  if (length > max_line_bytes) {
+    throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
+  }
+  // The byte after a CR is needed too.
+  if (text.empty() || (!at_end && length + 1 >= text.size())) return std::nullopt;
   consume(std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1)));
   return text.substr(0, length);
+}
+
+std::optional<std::string_view> InputFile::read_line() {
+  do {
+    if (const auto line = buffered_line(false)) return line;
+  } while (read_more());
+  return buffered_line(true);
+}
+
+void InputFile::read_lines(std::vector<std::string_view>& lines) {
+  lines.clear();
+  for (auto line = read_line(); line; line = buffered_line(false)) lines.push_back(*line);
 }
 
 }  // namespace mvnsim::io

@@ -60,12 +60,11 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::vector<Index> select_columns(const Table& table, std::string_view list) {
-  const Index count = std::ssize(table.columns());
+std::vector<Index> select(const std::vector<std::string>& names, Index count, std::string_view list,
+                          const std::string& owner, std::string_view noun) {
   std::vector<Index> all(count);
   std::iota(all.begin(), all.end(), 0);
-  const std::vector<std::string> names = table.names_of(all);
-  const NameIndex index(names, table.name());
+  const NameIndex index(names, owner);
 
   std::vector<Index> chosen;
   for (const std::string& item : split(list, ',')) {
@@ -77,11 +76,21 @@ std::vector<Index> select_columns(const Table& table, std::string_view list) {
     } else if (const auto named = index.find(item)) {
       chosen.push_back(*named);
     } else {
-      throw InvalidArgument(fmt::format("{} has no column '{}'; its columns are numbered 1 to {}{}", table.name(), item,
-                                        count, names.empty() ? " and have no names" : ""));
+      constexpr Index most_listed = 12;
+      const std::string listed = names.empty()          ? " and have no names"
+                                 : count <= most_listed ? fmt::format(", and named {}", fmt::join(names, ", "))
+                                                        : "";
+      throw InvalidArgument(
+          fmt::format("{} has no {} '{}'; its {}s are numbered 1 to {}{}", owner, noun, item, noun, count, listed));
     }
   }
   return chosen;
+}
+
+std::vector<Index> select_columns(const Table& table, std::string_view list) {
+  std::vector<Index> all(table.columns().size());
+  std::iota(all.begin(), all.end(), 0);
+  return select(table.names_of(all), std::ssize(all), list, table.name(), "column");
 }
 
 std::optional<std::vector<Index>> match_names(const std::vector<std::string>& wanted,
@@ -102,7 +111,7 @@ std::optional<std::vector<Index>> match_names(const std::vector<std::string>& wa
   }
   if (places.empty()) return std::nullopt;
   if (absent) {
-    throw InvalidArgument(fmt::format("{} has some of the covariance's variables, but not '{}'", file, *absent));
+    throw InvalidArgument(fmt::format("{} has some of the variables, but not '{}'", file, *absent));
   }
   return places;
 }

@@ -10,7 +10,11 @@
 
 namespace mvnsim::io {
 
-/// The columns that a list such as "a,b" or "1-4,7" names. Numbers count the file's columns from 1.
+/// The places that a list such as "a,b" or "1-4,7" names among the `count` that `owner` has. Numbers count from 1.
+std::vector<Index> select(const std::vector<std::string>& names, Index count, std::string_view list,
+                          const std::string& owner, std::string_view noun);
+
+/// The same among all of a file's columns.
 std::vector<Index> select_columns(const Table& table, std::string_view list);
 
 /// Where each of `wanted` stands in `available`, which `file` has. Returns nothing if they have no name in common, and

@@ -52,6 +52,14 @@ WholeTable read_matrix_or_vector(const std::string& path, const TableOptions& op
     }
   }
   const Index rows = std::ssize(labels);
+  if (const Triangle half = table->triangle(); half != Triangle::none && rows == cols) {
+    const MatrixView<double> lower = half == Triangle::lower ? values.view() : values.view().transposed();
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < i; ++j) lower(j, i) = lower(i, j);
+    }
+    options.note(fmt::format("{} is taken as the {} triangle of a symmetric matrix, with its diagonal", table->name(),
+                             half == Triangle::lower ? "lower" : "upper"));
+  }
   if (std::ranges::all_of(labels, &std::string::empty)) labels.clear();
   return {to_host(values.rows(0, rows)), table->names_of(chosen), labels, table->epsilon(), table->apparent_epsilon()};
 }

@@ -33,6 +33,8 @@ struct Column {
   bool is_data;      ///< False for labels, row names and empty columns.
 };
 
+enum class Triangle { none, lower, upper };
+
 class Table {
  public:
   explicit Table(InputFile file) : file_(std::move(file)) {}
@@ -55,12 +57,14 @@ class Table {
   [[nodiscard]] virtual std::optional<double> fraction_read() const = 0;
 
   /// Fills contiguous `out` with the chosen columns of the next rows, and returns how many; fewer only at the end.
-  /// A missing value is NaN.
+  /// A missing value is NaN. Every call must choose the same columns.
   virtual Index read(const std::vector<Index>& chosen, MatrixView<double> out) = 0;
   virtual Index read(const std::vector<Index>& chosen, MatrixView<float> out) = 0;
 
-  /// The label or name of the row read last; empty if there is none.
+  /// Of a parameter: the label or name of the row read last; empty if there is none.
   [[nodiscard]] virtual std::string last_label() const { return {}; }
+  /// Of a covariance: the half that the file has, if it has only one. The other reads as zeros.
+  [[nodiscard]] virtual Triangle triangle() const { return Triangle::none; }
 
  protected:
   InputFile file_;
@@ -79,7 +83,7 @@ struct WholeTable {
   double apparent_epsilon;
 };
 
-/// Refuses more rows than columns, unless there is only one column.
+/// Refuses more rows than columns, unless there is only one column. Completes a triangle.
 WholeTable read_matrix_or_vector(const std::string& path, const TableOptions& options);
 
 }  // namespace mvnsim::io

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 #include <optional>
 #include <set>
@@ -157,6 +158,35 @@ void report_skipped_columns(const std::string& file, Records rows, TextLayout& l
   }
 }
 
+/// Whole numbers under a heading such as `id` or `cow_id`, or that count the rows under one such as `obs`.
+bool holds_identifiers(const std::string& heading, Records rows, Index j) {
+  std::vector<double> values;
+  for (const Record& row : rows) {
+    if (row.comment || j >= row.width()) continue;
+    if (!is_integer(row.text[j])) return false;
+    values.push_back(row.cells[j].value);
+  }
+  const std::string name = folded_name(heading);
+  const std::size_t last_word = name.find_last_of("_ .-") + 1;
+  const bool camel_case = heading.size() > 2 && (heading.ends_with("Id") || heading.ends_with("ID")) &&
+                          std::islower(static_cast<unsigned char>(heading[heading.size() - 3])) != 0;
+  if (name.substr(last_word) == "id" || camel_case) return true;
+  const std::set<std::string> counters{"index", "row", "rownames", "obs", "observation", "case", "no", "no.", "nr"};
+  return counters.contains(name) && std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+}
+
+void skip_identifiers(const std::string& file, Records rows, TextLayout& layout, const TableOptions& options) {
+  for (Index j = 0; j < std::ssize(layout.columns); ++j) {
+    Column& column = layout.columns[j];
+    if (!column.is_data || !holds_identifiers(column.name, rows, j)) continue;
+    if (std::ranges::any_of(options.names, [&](const auto& name) { return equal_but_for_case(name, column.name); }))
+      continue;
+    column.is_data = false;
+    options.note(fmt::format("{}: column {} ({}) holds identifiers, and is used only if --columns names it", file,
+                             j + 1, column.name));
+  }
+}
+
 }  // namespace
 
 TextLayout find_layout(const std::string& file, const std::vector<std::string>& lines, const TableOptions& options) {
@@ -181,6 +211,7 @@ TextLayout find_layout(const std::string& file, const std::vector<std::string>& 
     }
   }
   report_skipped_columns(file, rows, layout, options.note);
+  if (!options.is_parameter) skip_identifiers(file, rows, layout, options);
   if (std::ranges::none_of(layout.columns, &Column::is_data)) {
     throw InvalidArgument(fmt::format("{} has no column of numbers", file));
   }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "host/io/cells.hpp"
-#include "host/io/names.hpp"
+#include "host/io/plain_lines.hpp"
 #include "host/io/text_layout.hpp"
+#include "host/io/triangle.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::io {
@@ -38,6 +40,8 @@ class TextTable final : public Table {
       : Table(std::move(file)),
         options_(options),
         first_lines_(read_first_lines(file_)),
+        triangle_(options.is_parameter && !options.expects_one_column ? pad_triangle(first_lines_, file_)
+                                                                      : Triangle::none),
         layout_(find_layout(name(), first_lines_, options)),
         record_(layout_.separator),
         lines_read_(layout_.first_data_line) {
@@ -58,32 +62,47 @@ class TextTable final : public Table {
                : "";
   }
 
+  [[nodiscard]] Triangle triangle() const override { return triangle_; }
+
   Index read(const std::vector<Index>& chosen, MatrixView<double> out) override { return read_rows(chosen, out); }
   Index read(const std::vector<Index>& chosen, MatrixView<float> out) override { return read_rows(chosen, out); }
 
  private:
-  std::optional<std::string_view> next_line() {
-    const Index line = lines_read_++;
-    return line < std::ssize(first_lines_) ? first_lines_[line] : file_.read_line();
+  struct Line {
+    std::string_view text;
+    const double* values = nullptr;  ///< If it is plain.
+  };
+
+  std::optional<Line> next_line(const std::vector<Index>& chosen) {
+    if (const Index line = lines_read_++; line < std::ssize(first_lines_)) return Line{first_lines_[line]};
+    if (in_block_ == std::ssize(block_)) {
+      file_.read_lines(block_);
+      in_block_ = 0;
+      if (block_.empty()) return std::nullopt;
+      if (!options_.is_parameter) plain_.parse(block_, layout_, chosen);
+    }
+    const Index i = in_block_++;
+    return Line{block_[i], plain_.values(i)};
   }
 
-  bool next_record() {
+  /// Moves to the next row. Unless the line that it returns is plain, the row's cells are in record_.
+  std::optional<Line> next_row(const std::vector<Index>& chosen) {
     constexpr Index max_record_lines = 1000;
-    while (const auto line = next_line()) {
+    while (const auto line = next_line(chosen)) {
       if (!record_.is_inside_record()) {
+        if (line->values != nullptr) return line;
         record_line_ = lines_read_;
-        if (is_comment(*line)) continue;
+        if (is_comment(line->text)) continue;
       }
-      if (record_.add_line(*line)) {
-        if (!record_.is_blank()) return true;
-        if (empty_row_line_ == 0 && line->find_first_not_of(" \t") != std::string_view::npos)
-          empty_row_line_ = record_line_;
+      if (record_.add_line(line->text)) {
+        if (!record_.is_blank()) return Line{};
+        if (empty_row_line_ == 0 && !trim(line->text).empty()) empty_row_line_ = record_line_;
       }
       if (lines_read_ - record_line_ > max_record_lines) break;
     }
     if (record_.is_inside_record())
       throw InvalidArgument(fmt::format("{}, line {}: a quote is never closed", name(), record_line_));
-    return false;
+    return std::nullopt;
   }
 
   /// Separators at the end of a line may come and go, as long as no value does.
@@ -98,19 +117,16 @@ class TextTable final : public Table {
                                       record_.size(), record_.size() == 1 ? "" : "s", width));
   }
 
-  void check_row() {
+  void check_record() const {
     require_width();
-    if (empty_row_line_ > 0) {
-      options_.note(
-          fmt::format("{}: rows with only empty cells are skipped, the first on line {}", name(), empty_row_line_));
-      empty_row_line_ = -1;
-    }
-    if (options_.is_parameter || layout_.label_column < 0) return;
-    if (const std::string label = folded_name(last_label());
-        label == "total" || label == "grand total" || label == "sum") {
-      throw InvalidArgument(fmt::format("{}, line {} is labelled '{}'; remove it, or rename it if it is a point",
-                                        name(), record_line_, last_label()));
-    }
+    if (options_.is_parameter || !is_total(last_label())) return;
+    throw InvalidArgument(fmt::format("{}, line {} is labelled '{}'; remove it, or rename it if it is a point", name(),
+                                      record_line_, last_label()));
+  }
+
+  void report_empty_rows() {
+    options_.note(fmt::format("{}: rows with only empty cells are skipped, the first on line {}", name(),
+                              std::exchange(empty_row_line_, -1)));
   }
 
   double number_in(Index column) {
@@ -118,11 +134,10 @@ class TextTable final : public Table {
     const Cell cell = parse_cell(text);
     char& mark = layout_.numbers.decimal_mark;
     if (mark == '\0' && !may_group_thousands(text, cell.decimal_mark, layout_.separator)) mark = cell.decimal_mark;
-    const bool is_read = cell.kind == Cell::Kind::number || cell.kind == Cell::Kind::missing;
-    if (is_read && (cell.decimal_mark == '\0' || cell.decimal_mark == mark)) return cell.value;
+    if (cell.is_read_with(mark)) return cell.value;
 
     std::string fault = "is not a number";
-    if (is_read) {
+    if (cell.is_read_with(cell.decimal_mark)) {
       fault = "has another decimal mark than the cells before it, or groups its digits";
     } else if (cell.kind == Cell::Kind::formatted) {
       fault = "is not a plain number; save it without symbols or grouping";
@@ -136,8 +151,15 @@ class TextTable final : public Table {
   template <class Real>
   Index read_rows(const std::vector<Index>& chosen, MatrixView<Real> out) {
     Index row = 0;
-    for (; row < out.rows() && next_record(); ++row) {
-      check_row();
+    for (; row < out.rows(); ++row) {
+      const auto line = next_row(chosen);
+      if (!line) break;
+      if (empty_row_line_ > 0) report_empty_rows();
+      if (line->values != nullptr) {
+        std::copy_n(line->values, out.cols(), &out(row, 0));
+        continue;
+      }
+      check_record();
       for (Index j = 0; j < out.cols(); ++j) out(row, j) = static_cast<Real>(number_in(chosen[j]));
     }
     return row;
@@ -145,9 +167,13 @@ class TextTable final : public Table {
 
   TableOptions options_;
   std::vector<std::string> first_lines_;
+  Triangle triangle_;
   TextLayout layout_;
   RecordSplitter record_;
   Index lines_read_;
+  std::vector<std::string_view> block_;  ///< The lines in hand, after the first ones.
+  Index in_block_ = 0;
+  PlainLines plain_;
   Index empty_row_line_ = 0;  ///< The first row of separators alone, until it is reported; then negative.
   Index record_line_ = 0;     ///< From 1.
 };

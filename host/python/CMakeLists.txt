@@ -8,7 +8,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(mvnsim_python NOMINSIZE NB_SUPPRESS_WARNINGS distributions.cpp module.cpp tensor.cpp)
+nanobind_add_module(mvnsim_python NOMINSIZE NB_SUPPRESS_WARNINGS analysis.cpp distributions.cpp fields.cpp module.cpp
+                    tensor.cpp)
 target_link_libraries(mvnsim_python PRIVATE mvnsim mvnsim_results fmt::fmt)
 set(package ${PROJECT_BINARY_DIR}/python/mvnsim)
 set_target_properties(mvnsim_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

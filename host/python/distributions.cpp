@@ -27,6 +27,7 @@ void define_normal(nb::module_& module, const std::string& bits) {
       .def("on", [](const Self& self, Device device) { return interruptibly([&] { return self.on(device); }); })
       .def_prop_ro("dim", &Self::dim)
       .def_prop_ro("rank", &Self::rank)
+      .def_prop_ro("epsilon", &Self::epsilon)
       .def_prop_ro("log_det", &Self::log_det)
       .def_prop_ro("mean", [](const Self& self) { return share(self.mean().as_column(), nb::find(self)); })
       .def_prop_ro("cov", [](const Self& self) { return share(self.covariance(), nb::find(self)); })

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "host/python/analysis.hpp"
 #include "host/python/distributions.hpp"
 #include "host/python/interruptible.hpp"
 #include "host/python/tensor.hpp"
@@ -18,6 +19,9 @@ void define_errors(nb::module_& module) {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {
       std::rethrow_exception(thrown);
+    } catch (const NotPositiveSemidefinite& error) {
+      PyErr_SetString(PyExc_ValueError,
+                      (std::string(error.what()) + "; mvnsim.repair(cov).cov is the nearest valid one").c_str());
     } catch (const InvalidArgument& error) {
       PyErr_SetString(PyExc_ValueError, error.what());
     } catch (const OutOfMemory& error) {
@@ -48,6 +52,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   mvnsim::python::define_devices(module);
   mvnsim::python::define_tensors(module);
   mvnsim::python::define_distributions(module);
+  mvnsim::python::define_analysis(module);
   module.attr("version") = mvnsim::version();
   module.attr("stream_version") = mvnsim::stream_version;
   module.def("set_num_threads", mvnsim::set_num_threads);

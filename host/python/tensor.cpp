@@ -26,11 +26,6 @@ Device device_of(const nb::ndarray<nb::ro>& array) {
   throw nb::type_error("the array is neither in host memory nor on a CUDA device");
 }
 
-template <class T>
-nb::capsule owner_of(std::unique_ptr<T> value) {
-  return {value.release(), [](void* owned) noexcept { delete static_cast<T*>(owned); }};
-}
-
 template <class Real>
 nb::ndarray<nb::ro> allocate(const std::vector<std::size_t>& shape, Device device) {
   Index size = 1;

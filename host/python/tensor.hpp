@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <memory>
 #include <vector>
 
 #include "mvnsim/mvnsim.hpp"
@@ -54,6 +55,11 @@ class Tensor {
   nb::ndarray<nb::ro> array_;
   Device device_;
 };
+
+template <class T>
+nb::capsule owner_of(std::unique_ptr<T> value) {
+  return {value.release(), [](void* owned) noexcept { delete static_cast<T*>(owned); }};
+}
 
 /// A read-only NumPy array over host memory, which `owner` keeps alive.
 nb::object share(MatrixView<const double> values, nb::handle owner);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
@@ -56,6 +57,23 @@ inline Index require_matrix_dim(Index dim) {
   if (dim <= max_matrix_dim) return dim > 0 ? dim : 0;
   throw InvalidArgument(
       fmt::format("the dimension {} is above the limit of {} for Wishart matrices and studies", dim, max_matrix_dim));
+}
+
+inline void require_probability(const char* what, double value) {
+  if (!(value > 0 && value < 1)) throw InvalidArgument(fmt::format("{} must lie between 0 and 1, not {}", what, value));
+}
+
+/// For a parameter in host memory.
+inline void require_finite_vector(const char* what, VectorView<const double> values, Index size) {
+  require_input(what, values.as_column(), 1, Device::cpu());
+  if (values.size() != size) {
+    throw InvalidArgument(
+        fmt::format("{} has {} value{}, but needs {}", what, values.size(), values.size() == 1 ? "" : "s", size));
+  }
+  for (Index i = 0; i < size; ++i) {
+    if (std::isfinite(values[i])) continue;
+    throw InvalidArgument(fmt::format("entry {} of {} is {} (counting from 1)", i + 1, what, values[i]));
+  }
 }
 
 inline void require_rows_in_stream(Index n, Position where) {

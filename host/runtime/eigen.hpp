@@ -17,8 +17,20 @@ auto as_eigen(MatrixView<T> view) {
                                                                                       view.cols());
 }
 
-inline Matrix<double> to_matrix(const RowMajor& values) {
-  return to_host(MatrixView<const double>(values.data(), values.rows(), values.cols()));
+template <class T>
+auto as_eigen(VectorView<T> view) {
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Eigen::VectorXd, Eigen::VectorXd>>(view.data(),
+                                                                                                    view.size());
 }
+
+inline MatrixView<const double> view_of(const RowMajor& values) {
+  return {values.data(), values.rows(), values.cols()};
+}
+inline MatrixView<double> view_of(RowMajor& values) { return {values.data(), values.rows(), values.cols()}; }
+inline VectorView<const double> view_of(const Eigen::VectorXd& values) { return {values.data(), values.size()}; }
+
+inline Vector<double> to_vector(const Eigen::VectorXd& values) { return to_host(view_of(values)); }
+
+inline Matrix<double> to_matrix(const RowMajor& values) { return to_host(view_of(values)); }
 
 }  // namespace mvnsim

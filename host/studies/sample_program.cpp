@@ -14,7 +14,7 @@ SampleProgram::SampleProgram(const ParentModel& parent, Index n)
   const Index k = parent.sources;
   if (parent.kind == ParentModel::Kind::exact_normal) {
     constexpr auto purpose = random::Purpose::normal_statistics;
-    error_ = mean_ = combine(1 / std::sqrt(n_), normal_row(k, purpose, LinePart::means));
+    error_ = mean_ = combine(1 / std::sqrt(n_), normals(1, k, purpose, LinePart::means));
     spread_ = combine(1 / std::sqrt(n_ - 1), bartlett(descending_df(n_ - 1, k), purpose));
     return;
   }

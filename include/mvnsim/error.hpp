@@ -18,6 +18,12 @@ class MVNSIM_API InvalidArgument : public Error {
   using Error::Error;
 };
 
+/// A matrix has a clearly negative eigenvalue. nearest_covariance() repairs it.
+class MVNSIM_API NotPositiveSemidefinite : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
 /// The device cannot be opened: its driver, card, module or a library is missing.
 class MVNSIM_API DeviceUnavailable : public Error {
  public:

@@ -59,6 +59,9 @@ class MVNSIM_API Normal {
   /// The correlation matrix's smallest eigenvalue, where the rank had to be decided from the eigenvalues.
   [[nodiscard]] std::optional<double> smallest_eigenvalue() const;
 
+  /// The relative precision at which the covariance was judged.
+  [[nodiscard]] double epsilon() const;
+
   /// These three are in host memory, and last as long as this object or a copy.
   [[nodiscard]] VectorView<const double> mean() const;
   [[nodiscard]] MatrixView<const double> covariance() const;

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "kernels/common/arithmetic.hpp"
+#include "kernels/common/lane_maps.hpp"
 #include "mvnsim/config.hpp"
 #include "mvnsim/view.hpp"
 
@@ -93,7 +94,33 @@ struct MarkFinite {
   }
 };
 
+/// Prepares samples for PairSums. A sample has a line of n values for each variable. It gains a line of the rows'
+/// squared norms, and each line runs on into its first half again.
+struct WrapSamples {
+  const double* samples;
+  double* wrapped;
+  Index sample_count;
+  Index n;
+  Index dim;
+
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return sample_count * n; }
+  [[nodiscard]] MVNSIM_INLINE Index cost() const { return ceil_div(dim, 2); }
+  MVNSIM_INLINE void operator()(Index index) const {
+    const Index sample = index / n;
+    const Index i = index % n;
+    const Index pitch = PairSums::pitch(n);
+    double* to = wrapped + sample * (dim + 1) * pitch + i;
+    double squares = 0;
+    for (Index j = 0; j <= dim; ++j, to += pitch) {
+      const double y = j < dim ? samples[(sample * dim + j) * n + i] : squares;
+      squares = OneLane<double>::add(squares, OneLane<double>::mul(y, y));
+      to[0] = y;
+      if (i + n < pitch) to[n] = y;
+    }
+  }
+};
+
 template <class Real>
-using AnyMap = std::variant<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite>;
+using AnyMap = std::variant<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite, WrapSamples>;
 
 }  // namespace mvnsim

@@ -1,9 +1,9 @@
-target_sources(mvnsim PRIVATE backend.cpp cholesky.cpp executable.cpp factor.cpp memory.cpp)
+target_sources(mvnsim PRIVATE backend.cpp cholesky.cpp eigen.cpp executable.cpp factor.cpp memory.cpp)
 
 # Builds vector/ for one instruction set. `hwy_targets` are the Highway targets that the flags may select.
 function(add_instruction_set name hwy_targets)
   set(target mvnsim_${name})
-  add_library(${target} OBJECT vector/instruction_set.cpp)
+  add_library(${target} OBJECT vector/instruction_set.cpp vector/lane_kernels.cpp)
   target_link_libraries(${target} PRIVATE mvnsim_options hwy::hwy)
   target_compile_definitions(${target} PRIVATE MVNSIM_ISA=${name} MVNSIM_ISA_NAME="${name}")
   if(hwy_targets)

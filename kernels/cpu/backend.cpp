@@ -10,6 +10,7 @@
 
 #include "kernels/common/merge_tree.hpp"
 #include "kernels/cpu/cholesky.hpp"
+#include "kernels/cpu/eigen.hpp"
 #include "kernels/cpu/executable.hpp"
 #include "kernels/cpu/factor.hpp"
 #include "kernels/cpu/histograms.hpp"
@@ -32,6 +33,12 @@ class CpuKernels final : public Kernels<Real> {
   [[nodiscard]] std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                           VectorView<const double> mean) const override {
     return std::make_unique<PanelFactor<Real>>(tiles_, matrix, shape, mean);
+  }
+
+  [[nodiscard]] std::unique_ptr<Transform<Real>> make_transform(MatrixView<const double> matrix,
+                                                                VectorView<const double> centre,
+                                                                VectorView<const double> offset) const override {
+    return std::make_unique<PanelTransform<Real>>(tiles_, matrix, centre, offset);
   }
 
   [[nodiscard]] std::unique_ptr<Executable> compile(const Program& program) const override {
@@ -122,6 +129,23 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] bool cholesky(MatrixView<double> matrix) const override { return cpu::cholesky(isa_, matrix); }
   void invert_lower(MatrixView<double> matrix) const override { cpu::invert_lower(isa_, matrix); }
+  void eigen(MatrixView<double> matrix, VectorView<double> values, bool with_vectors) const override {
+    cpu::eigen(*isa_.lanes, matrix, values, with_vectors);
+  }
+
+  void map_lanes(const AnyLaneMap& any, Stream /*stream*/) const override {
+    std::visit(
+        [&]<class Functor>(const Functor& functor) {
+          const LaneMapKernel<Functor>& kernel = isa_.lanes->maps;
+          const Index width = functor.width();
+          for_each_range(functor.rows() * width, isa_.lanes->strip_width, functor.cost(), [&](Index begin, Index end) {
+            for (Index row = begin / width; row * width < end; ++row) {
+              kernel.run(functor, row, larger(begin - row * width, 0), smaller(end - row * width, width));
+            }
+          });
+        },
+        any);
+  }
 
   void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream /*stream*/) const override {
     const auto dim = static_cast<int>(out.cols());

@@ -23,9 +23,10 @@ Index block_end(Index begin, Index p) { return begin > 0 ? begin + cholesky_bloc
 
 MatrixView<double> view_of(RowMajor& matrix) { return {matrix.data(), matrix.rows(), matrix.cols()}; }
 
-RowMajor multiply(const InstructionSet& isa, MatrixView<const double> in, const PanelFactor<double>& by) {
-  RowMajor product(in.rows(), by.packed().layout.rows);
-  isa.multiply(by.packed(), in, view_of(product), by.scratch());
+/// in·byᵀ, for a `by` of that many rows.
+RowMajor multiply(MatrixView<const double> in, const PanelTransform<double>& by, Index rows) {
+  RowMajor product(in.rows(), rows);
+  by.apply(in, view_of(product), {});
   return product;
 }
 
@@ -48,9 +49,10 @@ bool cholesky(const InstructionSet& isa, MatrixView<double> matrix) {
     const Index end = block_end(begin, p);
     const Index width = end - begin;
     if (begin > 0) {
-      const PanelFactor<double> earlier(isa.for_double, matrix.rows(begin, end).cols(0, begin), Shape::dense, {});
+      const PanelTransform<double> earlier(isa.for_double, matrix.rows(begin, end).cols(0, begin));
       for_each_strip(begin, p, width * begin, [&](Index first, Index count) {
-        a.block(first, begin, count, width) -= multiply(isa, matrix.rows(first, first + count).cols(0, begin), earlier);
+        a.block(first, begin, count, width) -=
+            multiply(matrix.rows(first, first + count).cols(0, begin), earlier, width);
       });
     }
     const Eigen::LLT<Eigen::MatrixXd> diagonal(a.block(begin, begin, width, width));
@@ -78,9 +80,9 @@ void invert_lower(const InstructionSet& isa, MatrixView<double> matrix) {
       RowMajor row_block = a.block(begin, 0, width, begin);
       for_each_strip(0, begin, width * begin, [&](Index first, Index count) {
         // Columns of W from `first` on are zero above that row.
-        const PanelFactor<double> earlier(isa.for_double, view_of(row_block).cols(first, begin), Shape::dense, {});
+        const PanelTransform<double> earlier(isa.for_double, view_of(row_block).cols(first, begin));
         const auto columns = matrix.rows(first, begin).cols(first, first + count).transposed();
-        Eigen::MatrixXd strip = -multiply(isa, columns, earlier).transpose();
+        Eigen::MatrixXd strip = -multiply(columns, earlier, width).transpose();
         lower.solveInPlace(strip);
         a.block(begin, first, width, count) = strip;
       });

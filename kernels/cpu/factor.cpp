@@ -59,6 +59,23 @@ void PanelFactor<Real>::quadratic_form(MatrixView<const Real> points, const Form
                  });
 }
 
+template <class Real>
+void PanelFactor<Real>::affine(MatrixView<const Real> points, const Real* offset, MatrixView<Real> out) const {
+  for_each_range(points.rows(), grain(points.rows()), work_per_row(2 * tuning::work_per_value_read),
+                 [&](Index begin, Index end) {
+                   kernels_.affine(packed(), offset, points.rows(begin, end), out.rows(begin, end), scratch());
+                 });
+}
+
+template <class Real>
+PanelTransform<Real>::PanelTransform(const TileKernels<Real>& kernels, MatrixView<const double> matrix,
+                                     VectorView<const double> centre, VectorView<const double> offset)
+    : factor_(kernels, matrix, Shape::dense, centre), offset_(larger(matrix.rows(), PanelLayout::height)) {
+  for (Index i = 0; i < offset.size(); ++i) offset_[i] = static_cast<Real>(offset[i]);
+}
+
+template class PanelTransform<float>;
+template class PanelTransform<double>;
 template class PanelFactor<float>;
 template class PanelFactor<double>;
 

@@ -1,6 +1,8 @@
 // A factor packed into panels, and the threads that apply it.
 #pragma once
 
+#include <vector>
+
 #include "kernels/backend.hpp"
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/tile_kernels.hpp"
@@ -10,18 +12,19 @@ namespace mvnsim::cpu {
 template <class Real>
 class PanelFactor final : public Factor<Real> {
  public:
-  /// The matrix has packed rows. An empty mean stands for zero.
+  /// An empty mean stands for zero.
   PanelFactor(const TileKernels<Real>& kernels, MatrixView<const double> matrix, Shape shape,
               VectorView<const double> mean);
 
   void draws(MatrixView<Real> out, Position where, Stream stream) const override;
   void quadratic_form(MatrixView<const Real> points, const FormOutput<Real>& out, Stream stream) const override;
+  /// As TileKernels::affine.
+  void affine(MatrixView<const Real> points, const Real* offset, MatrixView<Real> out) const;
 
+ private:
   [[nodiscard]] PackedFactor<Real> packed() const { return {layout_, panels_.get(), mean_.get()}; }
   [[nodiscard]] Index tile_rows() const { return layout_.tile_groups() * kernels_.group_rows; }
   [[nodiscard]] Real* scratch() const { return scratch_for<Real>(tile_rows() * layout_.scratch_per_row()); }
-
- private:
   /// Threads take whole tiles, unless there are too few to share evenly.
   [[nodiscard]] Index grain(Index rows) const {
     return rows < 16 * tile_rows() ? 2 * kernels_.group_rows : tile_rows();
@@ -32,6 +35,21 @@ class PanelFactor final : public Factor<Real> {
   PanelLayout layout_;
   Owned<Real> panels_;
   Owned<Real> mean_;
+};
+
+template <class Real>
+class PanelTransform final : public Transform<Real> {
+ public:
+  PanelTransform(const TileKernels<Real>& kernels, MatrixView<const double> matrix,
+                 VectorView<const double> centre = {}, VectorView<const double> offset = {});
+
+  void apply(MatrixView<const Real> points, MatrixView<Real> out, Stream /*stream*/) const override {
+    factor_.affine(points, offset_.data(), out);
+  }
+
+ private:
+  PanelFactor<Real> factor_;
+  std::vector<Real> offset_;
 };
 
 }  // namespace mvnsim::cpu

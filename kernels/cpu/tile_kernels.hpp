@@ -43,7 +43,7 @@ struct PanelLayout {
   /// For each row of a tile: its columns, the sums of one block of outputs, a quadratic form, and a staged copy.
   [[nodiscard]] MVNSIM_INLINE Index tile_columns() const { return round_up(cols, 2); }
   [[nodiscard]] MVNSIM_INLINE Index scratch_per_row() const {
-    return tile_columns() + tuning::block_depth + 1 + larger(rows, cols);
+    return tile_columns() + tuning::block_depth + 1 + larger(larger(rows, height), cols);
   }
 };
 
@@ -110,6 +110,9 @@ struct TileKernels {
   void (*draws)(const PackedFactor<Real>& factor, MatrixView<Real> out, Position where, Real* scratch);
   void (*quadratic_form)(const PackedFactor<Real>& factor, MatrixView<const Real> points, const FormOutput<Real>& out,
                          Real* scratch);
+  /// out = (in - mean)·Aᵀ + offset. A is dense, and the offset is padded to four values.
+  void (*affine)(const PackedFactor<Real>& factor, const Real* offset, MatrixView<const Real> in, MatrixView<Real> out,
+                 Real* scratch);
   /// Writes the record of one block; `scratch` holds moment_scratch() values.
   void (*block_moments)(MatrixView<const Real> rows, double* record, double* scratch);
   /// Runs items [first, first + count) of a packed layout, one in each lane. `scratch` holds the cells of `count`
@@ -122,15 +125,15 @@ struct TileKernels {
   Index (*probe_multiply)(Index repeats, Real* scratch);
 };
 
+struct LaneKernels;
+
 struct InstructionSet {
   const char* name;
   /// The rows whose random bits come together: one group of floats, and one or two of doubles.
   Index unit_rows;
   TileKernels<float> for_float;
   TileKernels<double> for_double;
-  /// out = in·Aᵀ for a dense A of four or more rows. The factor's mean must be zero.
-  void (*multiply)(const PackedFactor<double>& factor, MatrixView<const double> in, MatrixView<double> out,
-                   double* scratch);
+  const LaneKernels* lanes;
   /// As in Backend. Their scratch holds sample_scratch() values.
   void (*variates)(const Law& law, const Segments& segments, MatrixView<double> out, double* scratch);
   void (*sums)(const Observations& observations, const Segments& segments, double* records, double* scratch);

@@ -65,6 +65,9 @@ inline constexpr Index task_bytes = Index{1} << 17;
 /// Columns that Eigen factors at a time, between updates by our own multiply. It changes the factor's last bits.
 inline constexpr Index cholesky_block = 64;
 
+/// The reflections, or the sweeps of rotations, that pass over a strip of eigenvectors while it is in the cache.
+inline constexpr Index eigen_batch = 16;
+
 /// A streamed chunk takes this much for each thread, and stays in L3 between its producer and its consumer.
 inline constexpr Index chunk_bytes_per_thread = Index{2} << 20;
 inline constexpr Index max_chunk_bytes = Index{32} << 20;

@@ -5,13 +5,13 @@
 #include <string>
 #include <variant>
 
-#include "kernels/cuda/cholesky.hpp"
 #include "kernels/cuda/executable.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/moments.hpp"
 #include "kernels/cuda/paths.hpp"
 #include "kernels/cuda/probes.hpp"
 #include "kernels/cuda/samples.hpp"
+#include "kernels/cuda/solvers.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::cuda {
@@ -22,6 +22,17 @@ constexpr bool emulated = true;
 #else
 constexpr bool emulated = false;
 #endif
+
+/// A functor of lane_maps.hpp as a plain one. Adjacent threads take adjacent places, so their loads coalesce.
+template <class Functor>
+struct ThreadPerPlace {
+  Functor functor;
+
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return functor.rows() * functor.width(); }
+  MVNSIM_DEVICE void operator()(Index i) const {
+    functor.template run<OneLane<double>>(i / functor.width(), i % functor.width());
+  }
+};
 
 enum class Path { rows, tiles, tiles_fma, cublas };
 
@@ -53,6 +64,13 @@ class CudaKernels final : public Kernels<Real> {
       if (factor) return factor;
     }
     return make_gemm_factor<Real>(card_, matrix, shape, mean);
+  }
+
+  [[nodiscard]] std::unique_ptr<Transform<Real>> make_transform(MatrixView<const double> matrix,
+                                                                VectorView<const double> centre,
+                                                                VectorView<const double> offset) const override {
+    const CurrentCard current = card_.select();
+    return make_gemm_transform<Real>(card_, matrix, centre, offset);
   }
 
   [[nodiscard]] std::unique_ptr<Executable> compile(const Program& program) const override {
@@ -180,6 +198,18 @@ class CudaBackend final : public Backend {
   void invert_lower(MatrixView<double> matrix) const override {
     const CurrentCard current = card_.select();
     cuda::invert_lower(card_, matrix);
+  }
+
+  void eigen(MatrixView<double> matrix, VectorView<double> values, bool with_vectors) const override {
+    const CurrentCard current = card_.select();
+    cuda::eigen(card_, matrix, values, with_vectors);
+  }
+
+  void map_lanes(const AnyLaneMap& any, Stream stream) const override {
+    const CurrentCard current = card_.select();
+    std::visit(
+        [&]<class Functor>(const Functor& functor) { launch_map(card_, ThreadPerPlace<Functor>{functor}, stream); },
+        any);
   }
 
   void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const override {

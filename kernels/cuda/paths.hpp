@@ -27,4 +27,9 @@ template <class Real>
 std::unique_ptr<Factor<Real>> make_gemm_factor(const Card& card, MatrixView<const double> matrix, Shape shape,
                                                VectorView<const double> mean);
 
+/// As Kernels::make_transform, also with cuBLAS.
+template <class Real>
+std::unique_ptr<Transform<Real>> make_gemm_transform(const Card& card, MatrixView<const double> matrix,
+                                                     VectorView<const double> centre, VectorView<const double> offset);
+
 }  // namespace mvnsim::cuda

@@ -2,7 +2,7 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 add_library(mvnsim_emulator OBJECT faults.cpp libraries.cpp memory.cpp runtime.cpp scheduler.cpp streams.cpp)
-target_link_libraries(mvnsim_emulator PUBLIC mvnsim_options Boost::context)
+target_link_libraries(mvnsim_emulator PUBLIC mvnsim_options Boost::context PRIVATE Eigen3::Eigen)
 target_include_directories(mvnsim_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(mvnsim_emulator PUBLIC MVNSIM_EMULATED)
 

@@ -2,6 +2,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -22,8 +23,13 @@ using namespace mvnsim::emulator;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-constexpr std::size_t potrf_device_bytes = 768;
-constexpr std::size_t potrf_host_bytes = 40;
+constexpr std::size_t solver_device_bytes = 768;
+constexpr std::size_t solver_host_bytes = 40;
+
+bool are_workspaces(const void* on_device, std::size_t device_bytes, const void* on_host, std::size_t host_bytes) {
+  return device_bytes >= solver_device_bytes && host_bytes >= solver_host_bytes &&
+         is_device_range(on_device, device_bytes) && !is_device_address(on_host);
+}
 
 template <class Handle>
 bool create(const char* function, Handle** handle) {
@@ -270,8 +276,8 @@ cusolverStatus_t cusolverDnXpotrf_bufferSize(cusolverDnHandle_t /*handle*/, cuso
                                              const void* /*a*/, int64_t lda, cudaDataType /*compute_type*/,
                                              size_t* device_bytes, size_t* host_bytes) {
   if (n < 0 || lda < n) return CUSOLVER_STATUS_INVALID_VALUE;
-  *device_bytes = potrf_device_bytes;
-  *host_bytes = potrf_host_bytes;
+  *device_bytes = solver_device_bytes;
+  *host_bytes = solver_host_bytes;
   return CUSOLVER_STATUS_SUCCESS;
 }
 
@@ -284,8 +290,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   if (fill != CUBLAS_FILL_MODE_UPPER || type != CUDA_R_64F || compute_type != CUDA_R_64F) {
     fatal("only the upper factor in float64 is emulated");
   }
-  if (n < 1 || lda < n || device_bytes < potrf_device_bytes || host_bytes < potrf_host_bytes ||
-      !is_device_range(device_workspace, device_bytes) || is_device_address(host_workspace)) {
+  if (n < 1 || lda < n || !are_workspaces(device_workspace, device_bytes, host_workspace, host_bytes)) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
   require_device_matrix(static_cast<double*>(a), n, n, lda);
@@ -294,6 +299,41 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   enqueue(handle->stream, [=] {
     std::memset(device_workspace, 0, device_bytes);
     *info = factor_upper(static_cast<double*>(a), n, lda);
+  });
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t parameters,
+                                             cusolverEigMode_t /*mode*/, cublasFillMode_t fill, int64_t n,
+                                             cudaDataType type, const void* a, int64_t lda, cudaDataType /*value_type*/,
+                                             const void* /*w*/, cudaDataType compute_type, size_t* device_bytes,
+                                             size_t* host_bytes) {
+  return cusolverDnXpotrf_bufferSize(handle, parameters, fill, n, type, a, lda, compute_type, device_bytes, host_bytes);
+}
+
+cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t /*parameters*/, cusolverEigMode_t mode,
+                                  cublasFillMode_t fill, int64_t n, cudaDataType type, void* a, int64_t lda,
+                                  cudaDataType value_type, void* w, cudaDataType compute_type, void* device_workspace,
+                                  size_t device_bytes, void* host_workspace, size_t host_bytes, int* info) {
+  const auto held = lock();
+  if (planted_failure(__func__)) return CUSOLVER_STATUS_INTERNAL_ERROR;
+  if (fill != CUBLAS_FILL_MODE_LOWER || type != CUDA_R_64F || value_type != CUDA_R_64F || compute_type != CUDA_R_64F) {
+    fatal("only the lower triangle in float64 is emulated");
+  }
+  if (n < 1 || lda < n || !are_workspaces(device_workspace, device_bytes, host_workspace, host_bytes)) {
+    return CUSOLVER_STATUS_INVALID_VALUE;
+  }
+  require_device_matrix(static_cast<double*>(a), n, n, lda);
+  require_device_matrix(static_cast<double*>(w), n, 1, n);
+  require_device_matrix(info, 1, 1, 1);
+  enqueue(handle->stream, [=] {
+    Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>> matrix(static_cast<double*>(a), n, n,
+                                                                Eigen::OuterStride<>(lda));
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver{Eigen::MatrixXd(matrix)};
+    Eigen::Map<Eigen::VectorXd>(static_cast<double*>(w), n) = solver.eigenvalues();
+    matrix = solver.eigenvectors();
+    if (mode != CUSOLVER_EIG_MODE_VECTOR) matrix.fill(NAN);
+    *info = solver.info() == Eigen::Success ? 0 : 1;
   });
   return CUSOLVER_STATUS_SUCCESS;
 }

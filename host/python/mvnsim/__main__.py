@@ -11,6 +11,7 @@ def main() -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    os.environ.setdefault("MVNSIM_PYTHON", sys.executable)  # For `mvnsim plot`.
     os.execv(program, [str(program), *sys.argv[1:]])
 
 

@@ -115,17 +115,7 @@ class Calls:
         """Calls compute(points, out, epsilon, stream). The result is where x is."""
         handle = stream_handle(stream)
         on_card = is_on_card(x)
-        if on_card:
-            points, epsilon = card_tensor(x, handle, "x"), 0.0
-            if not points.device.shares_memory_with(self.device):
-                raise ValueError(
-                    f"x is on {points.device.id}, but the distribution is on {self.device.id}; .to() moves it"
-                )
-            if points.is_float32 != self.float32:
-                raise TypeError(f"x is on a card, where it is not converted, so it must hold {self.dtype}")
-            shape = self.leading_axes(points.shape, "x")
-        else:
-            points, shape, epsilon = self.host_rows(x)
+        points, shape, epsilon = self.rows_of(x, handle, "x")
 
         if out is None:
             result, values = self.empty(shape, on_card)
@@ -143,12 +133,21 @@ class Calls:
             self.finish(result, stream, handle)
         return result[()] if shape == () and out is None and not on_card else result
 
-    def host_rows(self, x: Any) -> tuple[_core.Tensor, Shape, float]:
+    def rows_of(self, x: Any, handle: int, what: str) -> tuple[_core.Tensor, Shape, float]:
         """The points as rows, the shape of their results, and their precision."""
-        points = host_array(x, "x")
+        if is_on_card(x):
+            tensor = card_tensor(x, handle, what)
+            if not tensor.device.shares_memory_with(self.device):
+                raise ValueError(
+                    f"{what} is on {tensor.device.id}, but the distribution is on {self.device.id}; .to() moves it"
+                )
+            if tensor.is_float32 != self.float32:
+                raise TypeError(f"{what} is on a card, where it is not converted, so it must hold {self.dtype}")
+            return tensor, self.leading_axes(tensor.shape, what), 0.0
+        points = host_array(x, what)
         if math.prod(self.row) == 1 and points.ndim < 2:  # Plain numbers, in one dimension.
             points = points.reshape(points.shape + self.row)
-        shape = self.leading_axes(points.shape, "x")
+        shape = self.leading_axes(points.shape, what)
         rows = points.reshape(-1, math.prod(self.row)).reshape(-1, *self.row)
         return readable(rows, self.dtype), shape, epsilon_of(x, points)
 

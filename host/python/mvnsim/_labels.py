@@ -1,7 +1,10 @@
 """Matches the variables of pandas objects by their labels."""
 
-from collections.abc import Hashable
+import operator
+from collections.abc import Hashable, Iterable
 from typing import Any
+
+import numpy as np
 
 Labels = tuple[Hashable, ...]
 
@@ -51,3 +54,46 @@ def covariance_labels(cov: Any) -> Labels | None:
         return None
     columns, rows = tuple(cov.columns), tuple(cov.index)
     return rows if not are_names(columns) and set(rows) != set(columns) else columns
+
+
+def shown_names(labels: Labels | None, count: int) -> list[Any]:
+    """x1, x2 and so on stand in for none."""
+    return list(labels) if labels and are_names(labels) else [f"x{j + 1}" for j in range(count)]
+
+
+def message_labels(labels: Labels | None, count: int, noun: str) -> list[str]:
+    """What the library's errors call each variable."""
+    return [f"{noun} {name!r}" for name in (labels if labels and are_names(labels) else range(count))]
+
+
+def position_of(name: Any, labels: Labels | None, count: int) -> int:
+    known = list(labels) if labels and are_names(labels) else [*range(count), *shown_names(None, count)]
+    if known.count(name) != 1:
+        problem = "stands twice" if name in known else f"is not among the variables {shown_names(labels, count)[:12]}"
+        raise ValueError(f"{name!r} {problem}")
+    return known.index(name) % count
+
+
+def positions(chosen: Any, labels: Labels | None, count: int) -> list[int]:
+    """Takes one or several names or positions, a slice or a mask. A whole number is always a position."""
+    if isinstance(chosen, slice):
+        return list(range(count)[chosen])
+    items = list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != count:
+            raise ValueError(f"the mask has {len(items)} entries for {count} variables")
+        return [j for j, wanted in enumerate(items) if wanted]
+    found = []
+    for item in items:
+        if not hasattr(item, "__index__"):
+            found.append(position_of(item, labels, count))
+        elif -count <= operator.index(item) < count:
+            found.append(operator.index(item) % count)
+        else:
+            raise ValueError(f"there is no variable {item}; they are numbered 0 to {count - 1}")
+    if not found:
+        raise ValueError("no variables are chosen")
+    if len(set(found)) < len(found):
+        twice = next(j for j in found if found.count(j) > 1)
+        raise ValueError(f"{message_labels(labels, count, 'variable')[twice]} is chosen twice")
+    return found

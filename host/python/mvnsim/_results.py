@@ -1,13 +1,20 @@
 """Results. Their attributes are the JSON keys of the command line."""
 
 import dataclasses
+import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mvnsim import _core
 from mvnsim._device_array import DeviceArray
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Path = str | os.PathLike[str] | None
 
 
 def plain(value: Any) -> Any:
@@ -24,7 +31,48 @@ def plain(value: Any) -> Any:
 class Result:
     def to_dict(self) -> dict[str, Any]:
         """As plain lists, numbers and text."""
-        return {each.name: plain(getattr(self, each.name)) for each in dataclasses.fields(self)}
+        names = [each.name for each in dataclasses.fields(self) if not each.name.startswith("_")]
+        return {name: plain(getattr(self, name)) for name in names}
+
+
+def draw(kind: str, result: Any, path: Path, **options: Any) -> "Figure":
+    """matplotlib is imported only now."""
+    from mvnsim import _plots
+
+    figure: Figure = getattr(_plots, kind)(result, **options)
+    if path is not None:
+        figure.savefig(path)
+    return figure
+
+
+def table_lines(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Analysis(Result):
+    """The result of a statistical method. Variables without names are called x1, x2 and so on."""
+
+    names: list[Any]
+    device: str = field(repr=False)
+    dtype: str = field(default="f64", repr=False)
+    version: str = field(default=_core.version, repr=False)
+    stream_version: int = field(default=_core.stream_version, repr=False)
+    _labels: Any = field(default=None, repr=False)
+
+    def __repr__(self) -> str:
+        shown = {each.name: getattr(self, each.name) for each in dataclasses.fields(self) if each.repr}
+        width = max(map(len, shown))
+        lines = [type(self).__name__]
+        for name, value in shown.items():
+            if isinstance(value, np.ndarray) or name == "names":
+                text = np.array2string(np.asarray(value), precision=6, threshold=100, prefix=" " * (width + 4))
+            else:
+                text = f"{value:.8g}" if isinstance(value, float) else repr(value)
+            if value is not None:
+                lines.append(f"  {name:<{width}}  {text}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -126,13 +174,17 @@ class CltStudy(Result):
     version: str
     stream_version: int
 
+    def plot(self, path: Path = None) -> "Figure":
+        """The errors, error rates and distances from the limit laws against n. It saves to `path`, if given."""
+        return draw("convergence", self.to_dict(), path)
+
     def __repr__(self) -> str:
         columns = ["n", "failed", "mean_error", "cov_error", "coverage", "hotelling_size", "ks_chi2", "ks_marginal"]
         rows = [columns]
         for size in self.sizes:
             values = [getattr(size, name) for name in columns]
             rows.append(["-" if v is None else f"{v:.3g}" if isinstance(v, float) else repr(v) for v in values])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
         title = f"CltStudy(parent={self.parent!r}, p={self.p}, replicates={self.replicates}, seed={self.seed})"
-        return "\n".join([title, *table, f"ks_noise_floor {self.sizes[0].ks_noise_floor:.3g}; {self.rates}"])
+        return "\n".join(
+            [title, *table_lines(rows), f"ks_noise_floor {self.sizes[0].ks_noise_floor:.3g}; {self.rates}"]
+        )

@@ -8,24 +8,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mvnsim import _core
-from mvnsim._inputs import card_tensor, fetched, host_array, is_on_card, readable, real_number
+from mvnsim._inputs import fetched, host_array, readable, real_number
 from mvnsim._labels import in_order, labels_of
 from mvnsim._normal import Normal
 from mvnsim._results import CltRates, CltSize, CltStudy, Estimate, Histogram, Moments, Power
 from mvnsim._seeds import Generator, choose_seed
 from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision, whole_number
+from mvnsim._table import Table
 
 
 def moments(x: Any) -> Moments:
     """The mean and covariance of the rows of x, summed in float64 where x is. A vector is one column."""
-    if is_on_card(x):
-        rows = card_tensor(x, 0, "x")
-    else:
-        array = host_array(x, "x")
-        rows = readable(array[:, None] if array.ndim == 1 else array, FLOAT32 if array.dtype == FLOAT32 else FLOAT64)
-    if len(rows.shape) != 2:
-        raise ValueError(f"x must have one observation a row, but has the shape {rows.shape}")
-    n, mean, cov = _core.moments(rows)
+    n, mean, cov = _core.moments(Table(x).rows)
     return Moments(n, mean[:, 0], cov)
 
 

@@ -19,6 +19,7 @@ enum class Purpose : std::uint32_t {
   inverse_wishart = 3,    ///< The same for an inverse Wishart matrix.
   normal_statistics = 4,  ///< The mean and covariance of a normal sample, from their exact law.
   parents = 5,            ///< The variates behind a sample's observations.
+  null_samples = 6,       ///< The normal samples from which a test's p-value is simulated.
 };
 
 /// Replaces each of K counters by its four random words. The K are independent, which hides their latency.

@@ -1,8 +1,8 @@
 // Draws: normals, product, mean and transposition, all on one tile in cache.
 #pragma once
 
+#include "kernels/cpu/vector/affine.hpp"
 #include "kernels/cpu/vector/normals.hpp"
-#include "kernels/cpu/vector/product.hpp"
 #include "kernels/cpu/vector/small_factor.hpp"
 
 namespace mvnsim::cpu::MVNSIM_ISA {
@@ -24,22 +24,6 @@ __attribute__((noinline)) void transform_small(Columns<P> /*p*/, const PackedFac
       factor.store_rows(x, to, pitch);
     }
   }
-}
-
-template <class T>
-__attribute__((noinline)) void transform(const PackedFactor<T> factor, const Tile<T> tile, Index groups, T* to,
-                                         Index pitch) {
-  using L = Lanes<T>;
-  multiply_tile(factor, tile, groups,
-                [&](Index g, Index first_output, RegisterBlock<T>& block) __attribute__((always_inline)) {
-                  MVNSIM_UNROLL
-                  for (int i = 0; i < panel_outputs; ++i) {
-                    const auto mean = L::real(factor.mean[first_output + i]);
-                    MVNSIM_UNROLL
-                    for (auto& sum : block.sum[i]) sum = L::add(sum, mean);
-                  }
-                  block.transpose_out(to + g * group_rows<T> * pitch + first_output, pitch);
-                });
 }
 
 template <class T>

@@ -93,6 +93,10 @@ struct GroupLanes {
 #undef MVNSIM_BY_PART
 #undef MVNSIM_OPERATOR_BY_PART
 
+/// A type of this namespace, so that nothing that is made from it can be shared with another instruction set.
+template <class T>
+struct OwnLane : OneLane<T> {};
+
 template <class T>
 using GroupCells = Cells<GroupLanes<T>, GroupLanes<T>::count>;
 

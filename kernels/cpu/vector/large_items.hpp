@@ -154,10 +154,6 @@ void fill_large(const Step& step, T* cells, Position where, Part part, T* scratc
   }
 }
 
-/// A type of this namespace, so that nothing that is made from it can be shared with another instruction set.
-template <class T>
-struct OwnLane : OneLane<T> {};
-
 template <class T>
 void large_step(const Step& step, T* cells, const T* constants, Position where, Part part, T* scratch) {
   const GroupCells<T> panel{scratch};

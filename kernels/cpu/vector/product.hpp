@@ -142,19 +142,4 @@ MVNSIM_INLINE void write_tile(const Tile<T>& tile, const MatrixView<T>& out, Wri
   }
 }
 
-inline void multiply(const PackedFactor<double>& factor, MatrixView<const double> in, MatrixView<double> out,
-                     double* scratch) {
-  const Tile<double> tile(factor.layout, scratch);
-  for (Index first = 0; first < in.rows(); first += tile.rows) {
-    const Index end = smaller(first + tile.rows, in.rows());
-    load_tile(tile, in.rows(first, end), factor.mean);
-    write_tile(tile, out.rows(first, end), [&](double* to, Index pitch) {
-      multiply_tile(factor, tile, ceil_div(end - first, group_rows<double>),
-                    [&](Index g, Index first_output, RegisterBlock<double>& block) __attribute__((always_inline)) {
-                      block.transpose_out(to + g * group_rows<double> * pitch + first_output, pitch);
-                    });
-    });
-  }
-}
-
 }  // namespace mvnsim::cpu::MVNSIM_ISA

@@ -1,0 +1,172 @@
+#include "mvnsim/components.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/math/distributions/chi_squared.hpp>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "host/inference/summary.hpp"
+#include "host/runtime/arguments.hpp"
+#include "host/runtime/dense.hpp"
+
+namespace mvnsim {
+namespace {
+
+/// Up to here the eigenvectors of a covariance take only some tens of milliseconds, however few the rows.
+constexpr Index wide_dim = 256;
+
+/// Descending variances, with a direction in each row.
+struct Axes {
+  Eigen::VectorXd variances;
+  RowMajor directions;
+};
+
+/// The reduction to tridiagonal form keeps small eigenvalues accurate only if the largest variances come first.
+Axes axes_of(const RowMajor& cov, Device device) {
+  std::vector<Index> order(cov.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return cov(j, j); });
+  const EigenSystem system = symmetric_eigen(cov(order, order), device);
+  Axes axes{system.values.reverse().cwiseMax(0), RowMajor(cov.rows(), cov.rows())};
+  axes.directions(Eigen::all, order) = system.vectors.colwise().reverse();
+  return axes;
+}
+
+/// Of entries that tie to rounding, the first decides.
+void make_largest_positive(RowMajor& directions) {
+  for (auto row : directions.rowwise()) {
+    const double largest = row.cwiseAbs().maxCoeff();
+    Index j = 0;
+    while (std::abs(row[j]) < largest * (1 - 1e-9)) ++j;
+    row = (row * (row[j] < 0 ? -1 : 1)).array() + 0.0;
+  }
+}
+
+Eigen::VectorXd scales_of(const Eigen::VectorXd& variances, bool correlation) {
+  return correlation ? Eigen::VectorXd(variances.cwiseSqrt()) : Eigen::VectorXd::Ones(variances.size());
+}
+
+PrincipalComponents assemble(Axes axes, const Eigen::VectorXd& mean, const Eigen::VectorXd& scale, Index most,
+                             Index keep) {
+  const double total = axes.variances.sum();
+  if (!(total > 0)) throw InvalidArgument("nothing varies, so there are no principal components");
+  const Index count = std::min({most, axes.variances.size(), keep > 0 ? keep : most});
+  make_largest_positive(axes.directions);
+  return {0,
+          0,
+          to_vector(mean),
+          to_vector(scale),
+          to_vector(axes.variances.head(count)),
+          to_vector(axes.variances.head(count) / total),
+          to_matrix(axes.directions.topRows(count))};
+}
+
+Axes axes_of(MatrixView<const double> cov, const Eigen::VectorXd& scale, Index rank, Device device) {
+  Axes axes = axes_of(as_eigen(cov).cwiseQuotient(scale * scale.transpose()), device);
+  axes.variances.tail(cov.rows() - rank).setZero();
+  return axes;
+}
+
+/// With fewer rows than columns, the rows' products with each other make the smaller matrix.
+PrincipalComponents wide_pca(MatrixView<const double> rows, const Data& data, PcaOptions options) {
+  RowMajor centred(rows.rows(), rows.cols());
+  copy(rows, view_of(centred));
+  const Eigen::RowVectorXd origin = centred.row(0);
+  centred.rowwise() -= origin;
+  const Eigen::RowVectorXd offset = centred.colwise().mean();
+  centred.rowwise() -= offset;
+  centred /= std::sqrt(static_cast<double>(rows.rows() - 1));
+  const Eigen::VectorXd variances = centred.colwise().squaredNorm();
+  for (Index j = 0; j < rows.cols(); ++j) {
+    require_usable_column(data.labels, j, origin[j] + offset[j], variances[j], !options.correlation);
+  }
+  const Eigen::VectorXd scale = scales_of(variances, options.correlation);
+  centred *= scale.cwiseInverse().asDiagonal();
+
+  Axes axes = axes_of(gram(centred), data.device);
+  const Index rank = (axes.variances.array() > summed_epsilon * axes.variances.sum()).count();
+  const Index count = options.keep > 0 ? std::min(options.keep, rank) : rank;
+  axes.directions = product_rows(axes.directions.topRows(count), centred.transpose()).rowwise().normalized();
+  return assemble(std::move(axes), origin + offset, scale, count, 0);
+}
+
+void require_keep(Index keep, Index dim) {
+  if (keep >= 0 && keep <= dim) return;
+  throw InvalidArgument(fmt::format("{} components cannot be kept of {} variables", keep, dim));
+}
+
+PrincipalComponents pca_by_covariance(const Data& data, PcaOptions options) {
+  const Summary summary(data);
+  summary.require_rows(2, "PCA");
+  if (options.correlation) summary.require_variation();
+  const Eigen::VectorXd scale = scales_of(as_eigen(summary.cov.view()).diagonal(), options.correlation);
+  PrincipalComponents found = assemble(axes_of(summary.cov, scale, std::min(summary.n - 1, scale.size()), data.device),
+                                       as_eigen(summary.mean.view()), scale, summary.n - 1, options.keep);
+  found.n = summary.n;
+  found.skipped_rows = summary.skipped_rows;
+  return found;
+}
+
+}  // namespace
+
+template <class Real>
+PrincipalComponents pca(const Normal<Real>& normal, PcaOptions options, const Labels& labels) {
+  require_keep(options.keep, normal.dim());
+  const Eigen::VectorXd scale = scales_of(as_eigen(normal.covariance()).diagonal(), options.correlation);
+  if (Index j = 0; scale.minCoeff(&j) == 0) {
+    throw InvalidArgument(fmt::format("{} has no variance, and so no correlations", label_of(labels, j, "variable")));
+  }
+  return assemble(axes_of(normal.covariance(), scale, normal.rank(), normal.device()), as_eigen(normal.mean()), scale,
+                  normal.dim(), options.keep);
+}
+
+PrincipalComponents pca(const Data& data, PcaOptions options) {
+  const Index p = dim_of(data);
+  require_keep(options.keep, p);
+  if (p <= wide_dim) return pca_by_covariance(data, options);
+
+  const auto* const source = std::get_if<Data::Source>(&data.rows);
+  if (known_rows(data) >= p) return pca_by_covariance(data, options);
+  const HeldRows held = source != nullptr ? hold_rows(*source, p) : hold_rows(data);
+  if (source != nullptr && held.view.rows() == p) {
+    Data whole = data;
+    whole.rows = resumed(held.view, *source);
+    return pca_by_covariance(whole, options);
+  }
+  const HeldRows complete = complete_rows(held.view, data.labels);
+  if (complete.view.rows() < 2) return pca_by_covariance(with_rows(data, held.view), options);
+  PrincipalComponents found = wide_pca(complete.view, data, options);
+  found.n = complete.view.rows();
+  found.skipped_rows = held.view.rows() - found.n;
+  return found;
+}
+
+template <class Real>
+void PrincipalComponents::scores(MatrixView<const Real> rows, MatrixView<Real> out, Device device) const {
+  const RowMajor matrix = as_eigen(components.view()) * as_eigen(scale.view()).cwiseInverse().asDiagonal();
+  AffineMap{view_of(matrix), mean}.apply(rows, out, device);
+}
+
+template <class Real>
+Ellipsoid ellipsoid(const Normal<Real>& normal, double coverage) {
+  require_probability("the coverage", coverage);
+  const auto rank = static_cast<double>(normal.rank());
+  Axes axes = axes_of(normal.covariance(), Eigen::VectorXd::Ones(normal.dim()), normal.rank(), normal.device());
+  make_largest_positive(axes.directions);
+  const double squared_radius = rank > 0 ? quantile(boost::math::chi_squared(rank), coverage) : 0;
+  const double log_ball = rank > 0 ? rank / 2 * std::log(std::numbers::pi * squared_radius) : 0;
+  return {squared_radius, to_vector((squared_radius * axes.variances).cwiseSqrt()), to_matrix(axes.directions),
+          log_ball - boost::math::lgamma(rank / 2 + 1) + normal.log_det() / 2};
+}
+
+template PrincipalComponents pca(const Normal<float>&, PcaOptions, const Labels&);
+template PrincipalComponents pca(const Normal<double>&, PcaOptions, const Labels&);
+template void PrincipalComponents::scores(MatrixView<const float>, MatrixView<float>, Device) const;
+template void PrincipalComponents::scores(MatrixView<const double>, MatrixView<double>, Device) const;
+template Ellipsoid ellipsoid(const Normal<float>&, double);
+template Ellipsoid ellipsoid(const Normal<double>&, double);
+
+}  // namespace mvnsim

@@ -1,0 +1,105 @@
+#include "host/runtime/dense.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "host/check/agreement.hpp"
+#include "host/runtime/arguments.hpp"
+#include "kernels/backend.hpp"
+#include "mvnsim/random/normals.hpp"
+
+namespace mvnsim {
+namespace {
+
+/// A random vector tests V·A = Λ·V and Vᵀ·V = I in O(p²).
+void confirm(const RowMajor& matrix, const EigenSystem& system, Device device) {
+  const Index p = matrix.rows();
+  Eigen::VectorXd probe(p);
+  random::row_normals(probe.data(), p, 0, 0, random::Purpose::probes);
+  const Eigen::VectorXd turned = system.vectors * probe;
+  const Eigen::VectorXd image = system.vectors * (matrix * probe);
+  const Eigen::VectorXd back = system.vectors.transpose() * turned;
+  const double bound = 64 * static_cast<double>(p + 8) * 0x1p-52 * probe.norm();
+  const double norm = system.values.cwiseAbs().maxCoeff();
+  for (Index i = 0; i < p; ++i) {
+    const auto what = [&] { return fmt::format("a test of eigenvector {}", i + 1); };
+    require_close(system.values[i] * turned[i], image[i], bound * norm, device, what);
+    require_close(back[i], probe[i], bound, device, what);
+  }
+}
+
+/// Recomputes the first row and the last.
+template <class Real>
+void confirm(const AffineMap& map, MatrixView<const Real> points, MatrixView<const Real> out, Device device) {
+  for (const Index row : {Index{0}, points.rows() - 1}) {
+    for (Index i = 0; i < out.cols(); ++i) {
+      double sum = map.offset.size() > 0 ? map.offset[i] : 0;
+      double size = std::abs(sum);
+      for (Index j = 0; j < points.cols(); ++j) {
+        const double centred = points(row, j) - (map.centre.size() > 0 ? static_cast<Real>(map.centre[j]) : 0.0);
+        sum += map.matrix(i, j) * centred;
+        size += std::abs(map.matrix(i, j) * centred);
+      }
+      if (!(size < std::numeric_limits<Real>::max())) continue;
+      require_close(out(row, i), sum,
+                    static_cast<double>(points.cols() + 8) * std::numeric_limits<Real>::epsilon() * size, device,
+                    [] { return "a linear combination of a row"; });
+    }
+  }
+}
+
+}  // namespace
+
+RowMajor product_rows(const RowMajor& a, const RowMajor& b) {
+  if (a.size() == 0 || b.size() == 0) return RowMajor::Zero(a.rows(), b.rows());
+  RowMajor product(a.rows(), b.rows());
+  AffineMap{view_of(b)}.apply(view_of(a), view_of(product), Device::cpu());
+  return product;
+}
+
+std::optional<Inverse> invert_positive_definite(RowMajor matrix) {
+  const Backend& cpu = Device::cpu().backend();
+  if (!matrix.allFinite() || !cpu.cholesky(view_of(matrix))) return std::nullopt;
+  const double log_det = 2 * matrix.diagonal().array().log().sum();
+  cpu.invert_lower(view_of(matrix));
+  return Inverse{gram(matrix.transpose()), log_det};
+}
+
+EigenSystem symmetric_eigen(const RowMajor& matrix, Device device, bool with_vectors) {
+  EigenSystem system{Eigen::VectorXd(matrix.rows()), matrix};
+  device.backend().eigen(view_of(system.vectors), {system.values.data(), matrix.rows()}, with_vectors);
+  if (!device.is_cpu() && with_vectors) confirm(matrix, system, device);
+  return system;
+}
+
+template <class Real>
+void AffineMap::apply(MatrixView<const Real> points, MatrixView<Real> out, Device device) const {
+  require_input("the array of rows", points, matrix.cols(), points.device().is_cpu() ? Device::cpu() : device);
+  require_output("the output", out, matrix.rows(), points.device());
+  if (out.rows() != points.rows()) {
+    throw InvalidArgument(fmt::format("the output has {} rows for {} points", out.rows(), points.rows()));
+  }
+  if (out.size() == 0) return;
+  const auto transform = device.backend().kernels<Real>().make_transform(matrix, centre, offset);
+  if (points.device().shares_memory_with(device)) {
+    transform->apply(points, out, {});
+    return device.synchronize();
+  }
+  const Index row_bytes = (points.cols() + out.cols()) * Index{sizeof(Real)};
+  const Index step = std::min(points.rows(), floor_power_of_two(device.backend().chunk_bytes() / row_bytes));
+  Matrix<Real> in(step, points.cols(), device);
+  Matrix<Real> made(step, out.cols(), device);
+  for (Index first = 0; first < points.rows(); first += step) {
+    const Index count = std::min(step, points.rows() - first);
+    copy(points.rows(first, first + count), in.rows(0, count));
+    transform->apply(in.rows(0, count), made.rows(0, count), {});
+    copy<Real>(made.rows(0, count), out.rows(first, first + count));
+    device.synchronize();
+    confirm<Real>(*this, points.rows(first, first + count), out.rows(first, first + count), device);
+  }
+}
+
+template void AffineMap::apply(MatrixView<const float>, MatrixView<float>, Device) const;
+template void AffineMap::apply(MatrixView<const double>, MatrixView<double>, Device) const;
+
+}  // namespace mvnsim

@@ -1,0 +1,81 @@
+// Compiled once for each instruction set, under the rules of instruction_set.cpp.
+#include "kernels/cpu/lane_kernels.hpp"
+
+#include "kernels/cpu/vector/group_lanes.hpp"
+
+namespace mvnsim::cpu::MVNSIM_ISA {
+namespace {
+
+using Group = GroupLanes<double>;
+
+/// The last vector overlaps the one before it, which only writes the same values again.
+template <class Functor>
+void run_lanes(const Functor& shared, Index row, Index begin, Index end) {
+  constexpr Index lanes = Lanes<double>::count;
+  const Functor functor = shared;
+  Index first = begin;
+  for (; first + Group::count <= end; first += Group::count) functor.template run<Group>(row, first);
+  if (end - begin >= lanes) {
+    for (; first < end; first += lanes) functor.template run<Lanes<double>>(row, smaller(first, end - lanes));
+  } else if constexpr (lanes > 1) {
+    for (; first < end; ++first) functor.template run<OwnLane<double>>(row, first);
+  }
+}
+
+template <class... Functors>
+constexpr LaneMapKernels<std::variant<Functors...>> map_kernels(const std::variant<Functors...>* /*which*/) {
+  return {LaneMapKernel<Functors>{run_lanes<Functors>}...};
+}
+
+void update_and_multiply(double* strip, Index left, Index begin, Index end, const double* v, const double* w,
+                         const double* u, double* product) {
+  auto sum = Group::real(0);
+  const auto own_v = Group::load(v + left);
+  const auto own_w = Group::load(w + left);
+  for (Index i = begin; i < end; ++i) {
+    // Without an fma the matrix stays symmetric to the last bit.
+    const auto update = Group::add(Group::mul(Group::real(v[i]), own_w), Group::mul(Group::real(w[i]), own_v));
+    const auto a = Group::sub(Group::load(strip + i * Group::count), update);
+    Group::store(a, strip + i * Group::count);
+    sum = Group::fma(a, Group::real(u[i]), sum);
+  }
+  Group::store(sum, product + left);
+}
+
+void reflect(double* strip, Index begin, Index end, const double* u, double tau) {
+  const auto add_row = [&](Index i, const Group::Real& sum) MVNSIM_LAMBDA {
+    return Group::fma(Group::load(strip + i * Group::count), Group::real(u[i]), sum);
+  };
+  auto even = Group::real(0);
+  auto odd = Group::real(0);
+  for (Index i = begin; i < end; i += 2) {
+    even = add_row(i, even);
+    if (i + 1 < end) odd = add_row(i + 1, odd);
+  }
+  const auto factor = Group::mul(Group::add(even, odd), Group::real(-tau));
+  for (Index i = begin; i < end; ++i) {
+    double* const row = strip + i * Group::count;
+    Group::store(Group::fma(factor, Group::real(u[i]), Group::load(row)), row);
+  }
+}
+
+void rotate(double* strip, Index begin, Index end, const Rotation* rotation) {
+  double* row = strip + begin * Group::count;
+  auto x = Group::load(row);
+  for (Index i = begin + 1; i < end; ++i, ++rotation, row += Group::count) {
+    const auto c = Group::real(rotation->c);
+    const auto s = Group::real(rotation->s);
+    const auto minus_s = Group::real(-rotation->s);
+    const auto y = Group::load(row + Group::count);
+    Group::store(Group::fma(c, x, Group::mul(s, y)), row);
+    x = Group::fma(minus_s, x, Group::mul(c, y));
+  }
+  Group::store(x, row);
+}
+
+}  // namespace
+
+extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)), Group::count,
+                                                update_and_multiply, reflect, rotate};
+
+}  // namespace mvnsim::cpu::MVNSIM_ISA
