@@ -8,7 +8,6 @@ import ctypes
 import functools
 import importlib
 import json
-import re
 import statistics
 import subprocess
 import sys
@@ -102,10 +101,7 @@ def main() -> None:
     text = "\n".join([*large_calls(mvnsim, build), "", *small_calls(mvnsim)])
     print(text)
     if len(sys.argv) > 2:
-        page, section = Path(sys.argv[2]), f"<!-- interfaces -->\n{text}\n<!-- /interfaces -->"
-        page.write_text(
-            re.sub("<!-- interfaces -->.*<!-- /interfaces -->", lambda _: section, page.read_text(), flags=re.S)
-        )
+        tables.replace_section(Path(sys.argv[2]), "interfaces", text)
 
 
 if __name__ == "__main__":

@@ -113,13 +113,16 @@ def render(report: Record) -> str:
     return "\n".join(lines)
 
 
+def replace_section(page: Path, mark: str, lines: str) -> None:
+    """Replaces what stands between <!-- MARK --> and <!-- /MARK -->."""
+    section = f"<!-- {mark} -->\n{lines}\n<!-- /{mark} -->"
+    text, count = re.subn(f"<!-- {mark} -->.*<!-- /{mark} -->", lambda _: section, page.read_text(), flags=re.S)
+    if count != 1:
+        sys.exit(f"{page} lacks the marks <!-- {mark} --> and <!-- /{mark} -->")
+    page.write_text(text)
+
+
 def rewrite(page: Path, report: Record) -> None:
-    """Replaces what stands between <!-- cpu --> and <!-- /cpu -->, or the same marks for gpu."""
     if report["device"] == "cuda-emulated":
         sys.exit("the emulated device's times are not measurements of a GPU, so the page is left as it is")
-    kind = "cpu" if report["device"] == "cpu" else "gpu"
-    section = f"<!-- {kind} -->\n{render(report)}\n<!-- /{kind} -->"
-    text, count = re.subn(f"<!-- {kind} -->.*<!-- /{kind} -->", lambda _: section, page.read_text(), flags=re.S)
-    if count != 1:
-        sys.exit(f"{page} lacks the marks <!-- {kind} --> and <!-- /{kind} -->")
-    page.write_text(text)
+    replace_section(page, "cpu" if report["device"] == "cpu" else "gpu", render(report))

@@ -63,7 +63,8 @@ if(NOT MVNSIM_COMMAND)
 endif()
 
 add_library(mvnsim_reference STATIC bench/cases.cpp bench/matrix_workloads.cpp bench/workload.cpp check/reference.cpp
-                                    check/reference_matrices.cpp check/reference_variates.cpp check/self_check.cpp)
+                                    check/reference_analysis.cpp check/reference_matrices.cpp
+                                    check/reference_variates.cpp check/self_check.cpp)
 target_link_libraries(mvnsim_reference PUBLIC mvnsim mvnsim_options Boost::headers)
 
 add_library(mvnsim_io STATIC

@@ -133,12 +133,12 @@ class Backend {
   [[nodiscard]] virtual bool cholesky(MatrixView<double> matrix) const = 0;
   /// Replaces a lower triangular matrix with a nonzero diagonal, contiguous in host memory, by its inverse.
   virtual void invert_lower(MatrixView<double> matrix) const = 0;
-  /// Writes the ascending eigenvalues of a finite symmetric matrix, and replaces its rows by the eigenvectors or,
-  /// without those, by anything. Both are contiguous in host memory.
+  /// Writes the ascending eigenvalues of a symmetric matrix whose largest entry is near 1, and replaces its rows by the
+  /// eigenvectors or, without those, by anything. Both are contiguous in host memory.
   virtual void eigen(MatrixView<double> matrix, VectorView<double> values, bool with_vectors) const = 0;
 
-  /// Runs the functor on all its places.
-  virtual void map_lanes(const AnyLaneMap& functor, Stream stream) const = 0;
+  /// Runs the functor on the places [begin, end), which are numbered row by row.
+  virtual void map_lanes(const AnyLaneMap& functor, Index begin, Index end, Stream stream) const = 0;
 
   /// Writes Segments::rows rows of variates for each segment, to contiguous memory.
   virtual void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const = 0;

@@ -6,6 +6,8 @@ list(APPEND back_ends emulated gpu)
 list(JOIN back_ends "\",\"" quoted_back_ends)
 
 add_executable(mvnsim_tests
+  fuzz/table_fuzzer.cpp
+  library/algebra_test.cpp
   library/c_interface_test.cpp
   library/clt_test.cpp
   library/covariance_test.cpp
@@ -14,9 +16,11 @@ add_executable(mvnsim_tests
   library/density_test.cpp
   library/device_failures_test.cpp
   library/embedding_test.cpp
+  library/inference_test.cpp
   library/large_jobs_test.cpp
+  library/merge_tree_test.cpp
   library/moments_test.cpp
-  library/properties_test.cpp
+  library/readers_test.cpp
   library/sample_test.cpp
   library/statistics_test.cpp
   library/stream_test.cpp

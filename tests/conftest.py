@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,7 +11,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MVNSIM_BUILD", ROOT / "build/release")).resolve()
 EMULATED = BUILD / "libmvnsim_cuda_emulated.so"
-ON_A_DEVICE = ("sample", "logpdf", "wishart", "statistics", "clt", "study", "check", "bench")
+ON_A_DEVICE = re.compile(
+    "sample|logpdf|wishart|statistics|clt|study|check|bench|fit|hotelling|normality|outliers|boxcox|transform|"
+    "condition|marginal|affine|repair|pca|ellipsoid|independence|entropy|kl"
+)
 
 
 class Command:
@@ -23,7 +27,7 @@ class Command:
 
     def arguments(self, line):
         words = line.split() if isinstance(line, str) else line
-        chooses = self.device and "--device" not in words and words and words[0] in ON_A_DEVICE
+        chooses = self.device and "--device" not in words and words and ON_A_DEVICE.fullmatch(str(words[0]))
         return [BUILD / "mvnsim", *words, *(["--device", self.device] if chooses else [])]
 
     def run(self, line, status=0, environment=None, **options):

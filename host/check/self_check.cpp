@@ -6,7 +6,9 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
+#include "host/check/reference_analysis.hpp"
 #include "host/check/reference_matrices.hpp"
 #include "mvnsim/random/normals.hpp"
 
@@ -95,6 +97,35 @@ void check_studies(const Normal<Real>& normal, const reference::Distribution& ex
 }
 
 template <class Real>
+void check_algebra(const Normal<Real>& normal, const reference::Distribution& expected, MatrixView<const Real> draws,
+                   std::vector<CheckCase>& cases) {
+  const Index p = normal.dim();
+  const PrincipalComponents axes = pca(normal);
+  Matrix<Real> out(draws.rows(), p, normal.device());
+  axes.scores<Real>(draws, out, normal.device());
+  cases.push_back({"pca", p, reference::components_error(normal.covariance(), axes)});
+  cases.push_back({"scores", p, reference::scores_error<Real>(axes, to_host(draws), to_host(out))});
+  if (p == 1) return;
+
+  Variables given(p / 2);
+  std::iota(given.begin(), given.end(), 0);
+  const MatrixView<const Real> values = draws.cols(0, p / 2);
+  const MatrixView<Real> means = out.view().cols(p / 2, p);
+  Conditional<Real>(normal, given).means(values, means);
+  cases.push_back({"condition", p, reference::conditional_error<Real>(expected, to_host(values), to_host(means))});
+}
+
+/// These compute in float64 alone.
+void check_diagnostics(MatrixView<const double> draws, std::uint64_t seed, std::vector<CheckCase>& cases) {
+  const Index p = draws.cols();
+  Matrix<double> rows = to_host(draws);
+  cases.push_back({"normality", p, reference::normality_error(rows, normality(draws, {seed, 3}))});
+  const MatrixView<double> some = rows.view().cols(0, std::min<Index>(p, 2));
+  for (Index i = 0; i < rows.view().size(); ++i) rows.data()[i] = std::exp(rows.data()[i] / 4);
+  cases.push_back({"boxcox", p, reference::box_cox_error(some, box_cox(to_device(some, draws.device())))});
+}
+
+template <class Real>
 void check_operations(Device device, Index p, Position where, std::vector<CheckCase>& cases) {
   const Index n = p <= 32 ? 4500 : 401;
   const reference::Example example(p);
@@ -124,6 +155,8 @@ void check_operations(Device device, Index p, Position where, std::vector<CheckC
   cases.push_back({"chunks", p, exactly(same)});
   if (p > 1) cases.push_back({"singular", p, singular_error<Real>(device, p, 101, where)});
   if (p > max_matrix_check) return;
+  check_algebra<Real>(normal, expected, on_device.rows(0, 133), cases);
+  if constexpr (std::is_same_v<Real, double>) check_diagnostics(on_device.rows(0, 2 * p + 61), where.seed, cases);
   check_wishart(normal, expected, where, cases);
   check_studies(normal, expected, where, cases);
 }

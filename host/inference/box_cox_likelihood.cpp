@@ -39,7 +39,7 @@ std::optional<BoxCoxPoint> BoxCoxLikelihood::at(const Eigen::VectorXd& lambdas) 
     const MatrixView<double> terms = terms_.view().cols(0, std::min(terms_.cols(), logs.cols() - first));
     device_.backend().map_lanes(BoxCoxTerms{logs.data() + first, logs.strides().row, there.data(), terms.data(),
                                             terms_.cols(), p, terms.cols()},
-                                {});
+                                0, p * terms.cols(), {});
     if (!confirmed_ && first == 0 && !lambdas.isZero(0)) {
       confirm(lambdas, terms);
       confirmed_ = true;

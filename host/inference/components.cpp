@@ -18,6 +18,10 @@ namespace {
 /// Up to here the eigenvectors of a covariance take only some tens of milliseconds, however few the rows.
 constexpr Index wide_dim = 256;
 
+/// cuSOLVER's divide and conquer has errors in proportion to the largest eigenvalue, where the CPU's QR iteration keeps
+/// the digits of small ones. So a covariance whose variances differ by more than this factor stays on the CPU.
+constexpr double widest_range_on_card = 1e6;
+
 /// Descending variances, with a direction in each row.
 struct Axes {
   Eigen::VectorXd variances;
@@ -29,7 +33,9 @@ Axes axes_of(const RowMajor& cov, Device device) {
   std::vector<Index> order(cov.rows());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](Index j) { return cov(j, j); });
-  const EigenSystem system = symmetric_eigen(cov(order, order), device);
+  const Eigen::ArrayXd variances = cov.diagonal();
+  const bool is_graded = (variances > 0 && variances * widest_range_on_card < variances.maxCoeff()).any();
+  const EigenSystem system = symmetric_eigen(cov(order, order), is_graded ? Device::cpu() : device);
   Axes axes{system.values.reverse().cwiseMax(0), RowMajor(cov.rows(), cov.rows())};
   axes.directions(Eigen::all, order) = system.vectors.colwise().reverse();
   return axes;

@@ -13,6 +13,11 @@
 namespace mvnsim {
 namespace {
 
+/// The pairs grow as n², so they are cut into launches that neither Ctrl-C nor a display's watchdog waits long for:
+/// about half a second of a GeForce's float64 arithmetic, but enough threads to fill most of a card.
+constexpr Index launch_cost = Index{1} << 37;
+constexpr Index least_launch_places = Index{1} << 15;
+
 /// The CPU repeats the first and last place of the first sample.
 void confirm(PairSums sums, MatrixView<const double> wrapped, const double* theirs, Device device) {
   const Matrix<double> near = to_host(wrapped.rows(0, 1));
@@ -35,8 +40,13 @@ Matrix<double> pair_sums(MatrixView<const double> samples, Index n, Index p) {
   const Workspace wrapped(count, (p + 1) * PairSums::pitch(n), device, {});
   Matrix<double> lines(count, PairSums::lines * n, device);
   device.backend().kernels<double>().map(WrapSamples{samples.data(), wrapped.view().data(), count, n, p}, {});
-  const PairSums sums{wrapped.view().data(), lines.data(), count, n, p, squared_bandwidth(n, p)};
-  device.backend().map_lanes(sums, {});
+  const PairSums sums{wrapped.view().data(), lines.data(), n, p, squared_bandwidth(n, p)};
+  const Index step = std::max(launch_cost / sums.cost(), least_launch_places);
+  for (Index first = 0; first < count * n; first += step) {
+    cpu::poll_interrupt();
+    device.backend().map_lanes(sums, first, std::min(first + step, count * n), {});
+    device.synchronize();
+  }
   if (device.is_cpu()) return lines;
   lines = to_host(lines);
   confirm(sums, wrapped.view(), lines.data(), device);

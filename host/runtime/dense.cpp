@@ -1,6 +1,7 @@
 #include "host/runtime/dense.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "host/check/agreement.hpp"
@@ -28,22 +29,26 @@ void confirm(const RowMajor& matrix, const EigenSystem& system, Device device) {
   }
 }
 
-/// Recomputes the first row and the last.
+/// Recomputes the first row and the last, wherever they are.
 template <class Real>
 void confirm(const AffineMap& map, MatrixView<const Real> points, MatrixView<const Real> out, Device device) {
+  using Limits = std::numeric_limits<Real>;
+  const auto rounded = [](double value) { return static_cast<double>(static_cast<Real>(value)); };
   for (const Index row : {Index{0}, points.rows() - 1}) {
+    const Matrix<Real> point = to_host(points.rows(row, row + 1));
+    const Matrix<Real> image = to_host(out.rows(row, row + 1));
     for (Index i = 0; i < out.cols(); ++i) {
       double sum = map.offset.size() > 0 ? map.offset[i] : 0;
       double size = std::abs(sum);
       for (Index j = 0; j < points.cols(); ++j) {
-        const double centred = points(row, j) - (map.centre.size() > 0 ? static_cast<Real>(map.centre[j]) : 0.0);
-        sum += map.matrix(i, j) * centred;
-        size += std::abs(map.matrix(i, j) * centred);
+        const double centred = point(0, j) - (map.centre.size() > 0 ? rounded(map.centre[j]) : 0);
+        const double term = rounded(map.matrix(i, j)) * centred;
+        sum += term;
+        size += std::abs(term);
       }
-      if (!(size < std::numeric_limits<Real>::max())) continue;
-      require_close(out(row, i), sum,
-                    static_cast<double>(points.cols() + 8) * std::numeric_limits<Real>::epsilon() * size, device,
-                    [] { return "a linear combination of a row"; });
+      if (!(size < Limits::max())) continue;
+      const double bound = static_cast<double>(points.cols() + 8) * (Limits::epsilon() * size + Limits::min());
+      require_close(image(0, i), sum, bound, device, [] { return "a linear combination of a row"; });
     }
   }
 }
@@ -66,8 +71,10 @@ std::optional<Inverse> invert_positive_definite(RowMajor matrix) {
 }
 
 EigenSystem symmetric_eigen(const RowMajor& matrix, Device device, bool with_vectors) {
-  EigenSystem system{Eigen::VectorXd(matrix.rows()), matrix};
+  const double scale = std::ldexp(1, -std::ilogb(std::max(matrix.lpNorm<Eigen::Infinity>(), 0x1p-1000)));
+  EigenSystem system{Eigen::VectorXd(matrix.rows()), scale * matrix};
   device.backend().eigen(view_of(system.vectors), {system.values.data(), matrix.rows()}, with_vectors);
+  system.values /= scale;
   if (!device.is_cpu() && with_vectors) confirm(matrix, system, device);
   return system;
 }
@@ -83,7 +90,9 @@ void AffineMap::apply(MatrixView<const Real> points, MatrixView<Real> out, Devic
   const auto transform = device.backend().kernels<Real>().make_transform(matrix, centre, offset);
   if (points.device().shares_memory_with(device)) {
     transform->apply(points, out, {});
-    return device.synchronize();
+    device.synchronize();
+    if (!device.is_cpu()) confirm<Real>(*this, points, out, device);
+    return;
   }
   const Index row_bytes = (points.cols() + out.cols()) * Index{sizeof(Real)};
   const Index step = std::min(points.rows(), floor_power_of_two(device.backend().chunk_bytes() / row_bytes));

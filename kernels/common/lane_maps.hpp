@@ -1,4 +1,4 @@
-// Functors over a lane type, which both back ends run through one generic launcher. Each covers rows() by width()
+// Functors over a lane type, which both back ends run through one generic launcher. Each covers rows of width()
 // places. run<L>(row, first) computes the places [first, first + L::count) of a row, each by its own chain of
 // operations, so the bits are the same at any vector width and on a card. cost() is a place's multiply-adds.
 #pragma once
@@ -24,12 +24,10 @@ struct PairSums {
 
   const double* wrapped;  ///< As WrapSamples writes it.
   double* out;
-  Index samples;
   Index n;
   Index dim;
   double bandwidth;
 
-  [[nodiscard]] MVNSIM_INLINE Index rows() const { return samples; }
   [[nodiscard]] MVNSIM_INLINE Index width() const { return n; }
   [[nodiscard]] MVNSIM_INLINE Index cost() const { return n / 2 * (dim + 24) + 1; }
   [[nodiscard]] static MVNSIM_INLINE constexpr Index pitch(Index n) { return n + n / 2; }
@@ -79,7 +77,8 @@ struct PairSums {
   }
 };
 
-/// (exp λu - 1)/λ and its first two derivatives in λ. They are u^(k+1)·I_k(λu), with I_k(t) = ∫₀¹ s^k·exp(ts) ds.
+/// For each variable, (exp λu - 1)/λ and its first two derivatives in λ.
+/// They are u^(k+1)·I_k(λu), with I_k(t) = ∫₀¹ s^k·exp(ts) ds.
 struct BoxCoxTerms {
   const double* logs;  ///< A line of u for each variable.
   Index log_pitch;
@@ -89,7 +88,6 @@ struct BoxCoxTerms {
   Index dim;
   Index n;
 
-  [[nodiscard]] MVNSIM_INLINE Index rows() const { return dim; }
   [[nodiscard]] MVNSIM_INLINE Index width() const { return n; }
   [[nodiscard]] static MVNSIM_INLINE Index cost() { return 60; }
 

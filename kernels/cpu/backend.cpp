@@ -133,12 +133,14 @@ class CpuBackend final : public Backend {
     cpu::eigen(*isa_.lanes, matrix, values, with_vectors);
   }
 
-  void map_lanes(const AnyLaneMap& any, Stream /*stream*/) const override {
+  void map_lanes(const AnyLaneMap& any, Index first, Index last, Stream /*stream*/) const override {
     std::visit(
         [&]<class Functor>(const Functor& functor) {
           const LaneMapKernel<Functor>& kernel = isa_.lanes->maps;
           const Index width = functor.width();
-          for_each_range(functor.rows() * width, isa_.lanes->strip_width, functor.cost(), [&](Index begin, Index end) {
+          for_each_range(last - first, isa_.lanes->strip_width, functor.cost(), [&](Index begin, Index end) {
+            begin += first;
+            end += first;
             for (Index row = begin / width; row * width < end; ++row) {
               kernel.run(functor, row, larger(begin - row * width, 0), smaller(end - row * width, width));
             }

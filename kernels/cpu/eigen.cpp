@@ -168,11 +168,8 @@ void diagonalise(const LaneKernels& kernels, Tridiagonal& t, Strips* vectors) {
 
 void eigen(const LaneKernels& kernels, MatrixView<double> matrix, VectorView<double> values, bool with_vectors) {
   const Index p = matrix.rows();
-  double largest = 0x1p-1000;
-  for (Index e = 0; e < matrix.size(); ++e) largest = std::max(largest, std::abs(matrix.data()[e]));
-  const double scale = std::ldexp(1, -std::ilogb(largest));
   Strips strips(p, kernels.strip_width);
-  strips.fill([&](Index i, Index j) { return std::abs(matrix(i, j) * scale) < negligible ? 0 : matrix(i, j) * scale; });
+  strips.fill([&](Index i, Index j) { return std::abs(matrix(i, j)) < negligible ? 0 : matrix(i, j); });
   Tridiagonal t = reduce(kernels, strips, matrix);
 
   if (with_vectors) strips.fill([](Index i, Index j) { return i == j ? 1.0 : 0.0; });
@@ -187,7 +184,7 @@ void eigen(const LaneKernels& kernels, MatrixView<double> matrix, VectorView<dou
   std::vector<Index> order(p);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Index k) { return t.diagonal[k]; });
-  for (Index i = 0; i < p; ++i) values[i] = t.diagonal[order[i]] / scale;
+  for (Index i = 0; i < p; ++i) values[i] = t.diagonal[order[i]];
   if (!with_vectors) return;
   strips.for_each(0, p * tuning::work_per_value_read, [&](const double* strip, Index left) {
     for (Index i = 0; i < p; ++i) {

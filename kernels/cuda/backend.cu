@@ -27,10 +27,12 @@ constexpr bool emulated = false;
 template <class Functor>
 struct ThreadPerPlace {
   Functor functor;
+  Index begin;
+  Index end;
 
-  [[nodiscard]] MVNSIM_INLINE Index count() const { return functor.rows() * functor.width(); }
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return end - begin; }
   MVNSIM_DEVICE void operator()(Index i) const {
-    functor.template run<OneLane<double>>(i / functor.width(), i % functor.width());
+    functor.template run<OneLane<double>>((begin + i) / functor.width(), (begin + i) % functor.width());
   }
 };
 
@@ -205,11 +207,11 @@ class CudaBackend final : public Backend {
     cuda::eigen(card_, matrix, values, with_vectors);
   }
 
-  void map_lanes(const AnyLaneMap& any, Stream stream) const override {
+  void map_lanes(const AnyLaneMap& any, Index begin, Index end, Stream stream) const override {
     const CurrentCard current = card_.select();
-    std::visit(
-        [&]<class Functor>(const Functor& functor) { launch_map(card_, ThreadPerPlace<Functor>{functor}, stream); },
-        any);
+    std::visit([&]<class Functor>(
+                   const Functor& functor) { launch_map(card_, ThreadPerPlace<Functor>{functor, begin, end}, stream); },
+               any);
   }
 
   void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const override {

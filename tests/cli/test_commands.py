@@ -141,7 +141,14 @@ def test_check_passes_every_operation(anywhere):
     report = anywhere.json("check --seed 1")
 
     assert report["passed"]
-    assert {case["operation"] for case in report["cases"]} >= {"normals", "sample", "logpdf", "mahalanobis2", "moments"}
+    assert {case["operation"] for case in report["cases"]} >= {
+        "normals",
+        "sample",
+        "logpdf",
+        "moments",
+        "pca",
+        "boxcox",
+    }
     assert {case["dtype"] for case in report["cases"]} == {"f32", "f64"}
 
 

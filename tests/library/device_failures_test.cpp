@@ -73,6 +73,25 @@ TEST_P(DeviceFailures, TheSameHoldsInWishartMatricesAndStudies) {
   });
 }
 
+TEST_P(DeviceFailures, TheSameHoldsInTheStatisticalMethods) {
+  const Matrix<double> rows{{1, 2}, {3, 1}, {4, 5}, {2, 2.5}, {7, 3}, {1.5, 9}};
+  Data data(rows);
+  data.device = device();
+
+  fail_each_call([&] {
+    Matrix<double> scores(6, 2);
+    pca(data).scores<double>(rows, scores, device());
+    return scores(5, 1) + normality(data, {.replicates = 1}).henze_zirkler.point_95;
+  });
+}
+
+TEST_P(DeviceFailures, WrongEigenvectorsAreCaught) {
+  const Normal<double> normal = example<double>(5);
+  plant("wrong 200");
+
+  EXPECT_THAT([&] { return pca(normal); }, fails_with<CheckFailed>("a test of eigenvector"));
+}
+
 TEST_P(DeviceFailures, AFullCardSaysHowMuchWasAskedForAndStaysUsable) {
   const Normal<double> normal = example<double>(4);
   plant("memory 1000000");
