@@ -98,12 +98,19 @@ def cases_of_few_columns(mvnsim: Any) -> Iterator[Case]:
         lambda: mvnsim.hotelling(x.ravel(), 20).p_value,
         {"`ttest_1samp`": lambda: stats.ttest_1samp(x.ravel(), 20).pvalue},
     )
-    column = x[:1000, 0]
+    column, scores = x[:1000, 0], stats.norm.ppf((np.arange(1000) + 0.5) / 1000)
+
+    def correlation(samples: NDArray[np.float64], axis: int) -> Any:
+        return np.sort(samples, axis) @ scores / (samples.std(axis) * scores.std() * len(scores))
+
+    def simulated() -> Any:
+        return stats.monte_carlo_test(column, np.random.default_rng(1).normal, correlation, alternative="less").pvalue
+
     yield Case(
-        "`normality`, 9999 replicates",
+        "`normality`, Q-Q test by 9999 samples",
         (1000, 1),
-        lambda: mvnsim.normality(column, 1, 9999).qq_correlation[0].p_value,
-        {"`goodness_of_fit`": lambda: stats.goodness_of_fit(stats.norm, column, statistic="filliben", rng=1).pvalue},
+        lambda: mvnsim.normality(column, seed=1, replicates=0).qq_correlation[0].p_value,
+        {"`monte_carlo_test`": simulated},
         tolerance=0.03,
     )
 

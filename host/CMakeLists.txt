@@ -83,7 +83,8 @@ add_library(mvnsim_io STATIC
   io/text_table.cpp
   io/triangle.cpp)
 target_include_directories(mvnsim_io SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
-target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options PRIVATE ${CSV_LIBRARY} fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options
+                                PRIVATE ${CSV_LIBRARY} FastFloat::fast_float fmt::fmt OpenMP::OpenMP_CXX)
 
 add_executable(mvnsim_cli
   cli/algebra.cpp

@@ -42,33 +42,32 @@ Axes axes_of(const RowMajor& cov, Device device) {
 }
 
 /// Of entries that tie to rounding, the first decides.
-void make_largest_positive(RowMajor& directions) {
-  for (auto row : directions.rowwise()) {
+Matrix<double> with_largest_positive(Matrix<double> directions) {
+  auto rows = as_eigen(directions.view());
+  for (auto row : rows.rowwise()) {
     const double largest = row.cwiseAbs().maxCoeff();
     Index j = 0;
     while (std::abs(row[j]) < largest * (1 - 1e-9)) ++j;
     row = (row * (row[j] < 0 ? -1 : 1)).array() + 0.0;
   }
+  return directions;
 }
 
 Eigen::VectorXd scales_of(const Eigen::VectorXd& variances, bool correlation) {
   return correlation ? Eigen::VectorXd(variances.cwiseSqrt()) : Eigen::VectorXd::Ones(variances.size());
 }
 
-PrincipalComponents assemble(Axes axes, const Eigen::VectorXd& mean, const Eigen::VectorXd& scale, Index most,
-                             Index keep) {
-  const double total = axes.variances.sum();
+/// `variances` has those of the components that are not kept too.
+PrincipalComponents assemble(const Eigen::VectorXd& variances, Matrix<double> directions, const Eigen::VectorXd& mean,
+                             const Eigen::VectorXd& scale) {
+  const double total = variances.sum();
   if (!(total > 0)) throw InvalidArgument("nothing varies, so there are no principal components");
-  const Index count = std::min({most, axes.variances.size(), keep > 0 ? keep : most});
-  make_largest_positive(axes.directions);
-  return {0,
-          0,
-          to_vector(mean),
-          to_vector(scale),
-          to_vector(axes.variances.head(count)),
-          to_vector(axes.variances.head(count) / total),
-          to_matrix(axes.directions.topRows(count))};
+  const auto kept = variances.head(directions.rows());
+  return {0, 0, to_vector(mean), to_vector(scale), to_vector(kept), to_vector(kept / total),
+          with_largest_positive(std::move(directions))};
 }
+
+Index count_kept(Index most, PcaOptions options) { return options.keep > 0 ? std::min(options.keep, most) : most; }
 
 Axes axes_of(MatrixView<const double> cov, const Eigen::VectorXd& scale, Index rank, Device device) {
   Axes axes = axes_of(as_eigen(cov).cwiseQuotient(scale * scale.transpose()), device);
@@ -78,25 +77,33 @@ Axes axes_of(MatrixView<const double> cov, const Eigen::VectorXd& scale, Index r
 
 /// With fewer rows than columns, the rows' products with each other make the smaller matrix.
 PrincipalComponents wide_pca(MatrixView<const double> rows, const Data& data, PcaOptions options) {
-  RowMajor centred(rows.rows(), rows.cols());
-  copy(rows, view_of(centred));
+  const Index n = rows.rows();
+  const Index p = rows.cols();
+  Matrix<double> memory = to_host(rows);
+  auto centred = as_eigen(memory.view());
   const Eigen::RowVectorXd origin = centred.row(0);
-  centred.rowwise() -= origin;
-  const Eigen::RowVectorXd offset = centred.colwise().mean();
-  centred.rowwise() -= offset;
-  centred /= std::sqrt(static_cast<double>(rows.rows() - 1));
-  const Eigen::VectorXd variances = centred.colwise().squaredNorm();
-  for (Index j = 0; j < rows.cols(); ++j) {
+  Eigen::RowVectorXd offset = Eigen::RowVectorXd::Zero(p);
+  Eigen::VectorXd variances = Eigen::VectorXd::Zero(p);
+  for (auto row : centred.rowwise()) offset += (row -= origin) / static_cast<double>(n);
+  for (auto row : centred.rowwise()) variances += (row -= offset).cwiseAbs2() / static_cast<double>(n - 1);
+  for (Index j = 0; j < p; ++j) {
     require_usable_column(data.labels, j, origin[j] + offset[j], variances[j], !options.correlation);
   }
   const Eigen::VectorXd scale = scales_of(variances, options.correlation);
-  centred *= scale.cwiseInverse().asDiagonal();
+  if (options.correlation) centred.array().rowwise() /= scale.array().transpose();
 
-  Axes axes = axes_of(gram(centred), data.device);
-  const Index rank = (axes.variances.array() > summed_epsilon * axes.variances.sum()).count();
-  const Index count = options.keep > 0 ? std::min(options.keep, rank) : rank;
-  axes.directions = product_rows(axes.directions.topRows(count), centred.transpose()).rowwise().normalized();
-  return assemble(std::move(axes), origin + offset, scale, count, 0);
+  // The moments of the columns give those products at half the cost of a matrix product.
+  const Moments sums = moments(memory.view().transposed());
+  const auto means = as_eigen(sums.mean.view());
+  const RowMajor products = static_cast<double>(p - 1) * as_eigen(sums.cov.view()) +
+                            static_cast<double>(p) * RowMajor(means * means.transpose());
+  const Axes axes = axes_of(products / static_cast<double>(n - 1), data.device);
+  const Index count = count_kept((axes.variances.array() > summed_epsilon * axes.variances.sum()).count(), options);
+  Matrix<double> directions(count, p);
+  AffineMap{view_of(axes.directions).rows(0, count)}.apply<double>(memory.view().transposed(),
+                                                                   directions.view().transposed(), Device::cpu());
+  for (Index i = 0; i < count; ++i) as_eigen(directions.view()).row(i).normalize();
+  return assemble(axes.variances, std::move(directions), origin + offset, scale);
 }
 
 void require_keep(Index keep, Index dim) {
@@ -109,8 +116,10 @@ PrincipalComponents pca_by_covariance(const Data& data, PcaOptions options) {
   summary.require_rows(2, "PCA");
   if (options.correlation) summary.require_variation();
   const Eigen::VectorXd scale = scales_of(as_eigen(summary.cov.view()).diagonal(), options.correlation);
-  PrincipalComponents found = assemble(axes_of(summary.cov, scale, std::min(summary.n - 1, scale.size()), data.device),
-                                       as_eigen(summary.mean.view()), scale, summary.n - 1, options.keep);
+  const Index rank = std::min(summary.n - 1, scale.size());
+  const Axes axes = axes_of(summary.cov, scale, rank, data.device);
+  PrincipalComponents found = assemble(axes.variances, to_matrix(axes.directions.topRows(count_kept(rank, options))),
+                                       as_eigen(summary.mean.view()), scale);
   found.n = summary.n;
   found.skipped_rows = summary.skipped_rows;
   return found;
@@ -125,8 +134,9 @@ PrincipalComponents pca(const Normal<Real>& normal, PcaOptions options, const La
   if (Index j = 0; scale.minCoeff(&j) == 0) {
     throw InvalidArgument(fmt::format("{} has no variance, and so no correlations", label_of(labels, j, "variable")));
   }
-  return assemble(axes_of(normal.covariance(), scale, normal.rank(), normal.device()), as_eigen(normal.mean()), scale,
-                  normal.dim(), options.keep);
+  const Axes axes = axes_of(normal.covariance(), scale, normal.rank(), normal.device());
+  return assemble(axes.variances, to_matrix(axes.directions.topRows(count_kept(normal.dim(), options))),
+                  as_eigen(normal.mean()), scale);
 }
 
 PrincipalComponents pca(const Data& data, PcaOptions options) {
@@ -152,7 +162,9 @@ PrincipalComponents pca(const Data& data, PcaOptions options) {
 
 template <class Real>
 void PrincipalComponents::scores(MatrixView<const Real> rows, MatrixView<Real> out, Device device) const {
-  const RowMajor matrix = as_eigen(components.view()) * as_eigen(scale.view()).cwiseInverse().asDiagonal();
+  const auto scales = as_eigen(scale.view());
+  if ((scales.array() == 1).all()) return AffineMap{components, mean}.apply(rows, out, device);
+  const RowMajor matrix = as_eigen(components.view()) * scales.cwiseInverse().asDiagonal();
   AffineMap{view_of(matrix), mean}.apply(rows, out, device);
 }
 
@@ -160,11 +172,10 @@ template <class Real>
 Ellipsoid ellipsoid(const Normal<Real>& normal, double coverage) {
   require_probability("the coverage", coverage);
   const auto rank = static_cast<double>(normal.rank());
-  Axes axes = axes_of(normal.covariance(), Eigen::VectorXd::Ones(normal.dim()), normal.rank(), normal.device());
-  make_largest_positive(axes.directions);
+  const Axes axes = axes_of(normal.covariance(), Eigen::VectorXd::Ones(normal.dim()), normal.rank(), normal.device());
   const double squared_radius = rank > 0 ? quantile(boost::math::chi_squared(rank), coverage) : 0;
   const double log_ball = rank > 0 ? rank / 2 * std::log(std::numbers::pi * squared_radius) : 0;
-  return {squared_radius, to_vector((squared_radius * axes.variances).cwiseSqrt()), to_matrix(axes.directions),
+  return {squared_radius, to_vector((squared_radius * axes.variances).cwiseSqrt()), with_largest_positive(to_matrix(axes.directions)),
           log_ball - boost::math::lgamma(rank / 2 + 1) + normal.log_det() / 2};
 }
 

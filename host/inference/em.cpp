@@ -123,9 +123,9 @@ std::optional<EmStep> step(const ReducedData& data, const RowMajor& from) {
   return made;
 }
 
-[[noreturn]] void refuse(const EmStep& last, const Labels& labels, const std::string& what) {
+[[noreturn]] void refuse(const Eigen::VectorXd& blame, const Labels& labels, const std::string& what) {
   Index column = 0;
-  last.precisions.maxCoeff(&column);
+  blame.maxCoeff(&column);
   throw InvalidArgument(
       fmt::format("{}: {} is a linear combination of other columns, or too few rows have it together with them; leave "
                   "it out",
@@ -142,9 +142,9 @@ EmResult run_em(const ReducedData& data, const Labels& labels) {
     ++iterations;
     auto next = step(data, last.to);
     if (!next || next->precisions.maxCoeff() > 1 / least_variance) {
-      refuse(next ? *next : last, labels, "the likelihood has no maximum");
+      refuse((next ? *next : last).precisions, labels, "the likelihood has no maximum");
     }
-    if (iterations > max_iterations) refuse(*next, labels, "EM does not settle");
+    if (iterations > max_iterations) refuse(next->precisions.cwiseQuotient(data.observed), labels, "EM does not settle");
     return std::move(*next);
   };
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/eigen.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/cpu/interrupt.hpp"
 
@@ -22,8 +23,12 @@ template <class Real>
 Data::Source source_of(MatrixView<const Real> view) {
   return {view.cols(), [view, next = Index{0}](MatrixView<double> space) mutable {
             const Index count = std::min(space.rows(), view.rows() - next);
-            const Matrix<Real> near = to_host(view.rows(next, next + count));
-            std::copy_n(near.data(), count * view.cols(), space.data());
+            const MatrixView<const Real> some = view.rows(next, next + count);
+            if (some.device().is_cpu() && some.is_contiguous()) {
+              std::copy_n(some.data(), some.size(), space.data());
+            } else {
+              std::copy_n(to_host(some).data(), some.size(), space.data());
+            }
             next += count;
             return count;
           }};
@@ -110,7 +115,16 @@ HeldRows hold_rows(const Data::Source& source, Index most) {
 HeldRows hold_rows(const Data& data) {
   dim_of(data);
   if (const auto* view = usable_view(data)) return {*view};
-  return hold_rows(as_source(data), std::numeric_limits<Index>::max());
+  const Data::Source source = as_source(data);
+  const auto rows = known_rows(data);
+  if (!rows) return hold_rows(source, std::numeric_limits<Index>::max());
+  HeldRows held;
+  held.storage.reserve(*rows * source.dim);
+  for_each_chunk(data, [&](MatrixView<const double> chunk, Index /*first*/) {
+    held.storage.insert(held.storage.end(), chunk.data(), chunk.data() + chunk.size());
+  });
+  held.view = {held.storage.data(), *rows, source.dim};
+  return held;
 }
 
 Data::Source resumed(MatrixView<const double> ahead, const Data::Source& rest) {
@@ -152,6 +166,8 @@ HeldRows complete_rows(MatrixView<const double> rows, const Labels& labels, Inde
                        const std::function<void(Index)>& use_incomplete) {
   const Index p = rows.cols();
   HeldRows kept{rows};
+  // A finite sum shows that every value is finite, at the speed of the memory.
+  if (rows.is_contiguous() && std::isfinite(as_eigen(rows).sum())) return kept;
   const auto keep = [&](Index i) {
     for (Index j = 0; j < p; ++j) kept.storage.push_back(rows(i, j));
   };

@@ -71,37 +71,44 @@ void InputFile::seek(std::uint64_t position) {
   position_ = position;
 }
 
-std::optional<std::string_view> InputFile::buffered_line(bool at_end) {
+void InputFile::split_lines(std::vector<std::string_view>& lines, std::size_t most, bool at_end) {
   const std::string_view text = unread();
   // Looking a little way ahead at a time keeps the search linear, whichever ending the file lacks.
-  constexpr std::size_t window = 512;
-  std::size_t length = 0;
-  for (bool found = false; !found && length < text.size();) {
-    const std::string_view ahead = text.substr(length, window);
-    const std::string_view to_feed = ahead.substr(0, ahead.find('\n'));
-    const std::size_t taken = std::min(to_feed.size(), to_feed.find('\r'));
-    found = taken < ahead.size();
-    length += taken;
+  const auto next = [&](char ending, std::size_t from) {
+    const std::string_view ahead = text.substr(from, 4096);
+    return from + std::min(ahead.find(ending), ahead.size());
+  };
+  std::size_t start = 0;
+  for (std::size_t feed = next('\n', 0), back = next('\r', 0); start < text.size() && lines.size() < most;) {
+    const std::size_t end = std::min(feed, back);
+    if (end - start > max_line_bytes) {
+      throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
+    }
+    // The byte after a CR is needed too.
+    if (!at_end && end + 1 >= text.size()) break;
+    std::size_t from = end;
+    if (end == text.size() || text[end] == '\n' || text[end] == '\r') {
+      lines.emplace_back(text.data() + start, end - start);
+      from = start = std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+    }
+    if (feed <= from) feed = next('\n', from);
+    if (back <= from) back = next('\r', from);
   }
-  if (length > max_line_bytes) {
-    throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
-  }
-  // The byte after a CR is needed too.
-  if (text.empty() || (!at_end && length + 1 >= text.size())) return std::nullopt;
-  consume(std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1)));
-  return text.substr(0, length);
+  consume(start);
+}
+
+void InputFile::read_lines(std::vector<std::string_view>& lines, std::size_t most) {
+  lines.clear();
+  do {
+    split_lines(lines, most, false);
+  } while (lines.empty() && read_more());
+  if (lines.empty()) split_lines(lines, most, true);
 }
 
 std::optional<std::string_view> InputFile::read_line() {
-  do {
-    if (const auto line = buffered_line(false)) return line;
-  } while (read_more());
-  return buffered_line(true);
-}
-
-void InputFile::read_lines(std::vector<std::string_view>& lines) {
-  lines.clear();
-  for (auto line = read_line(); line; line = buffered_line(false)) lines.push_back(*line);
+  std::vector<std::string_view> lines;
+  read_lines(lines, 1);
+  return lines.empty() ? std::nullopt : std::optional(lines[0]);
 }
 
 }  // namespace mvnsim::io

@@ -31,12 +31,12 @@ class InputFile {
   /// The next line, without its LF, CRLF or CR. It is valid until the next call.
   std::optional<std::string_view> read_line();
   /// The same for about a megabyte of lines, which lie one after another. There are none only at the end.
-  void read_lines(std::vector<std::string_view>& lines);
+  void read_lines(std::vector<std::string_view>& lines, std::size_t most = SIZE_MAX);
 
  private:
   std::size_t read_unbuffered(void* to, std::size_t bytes);
   bool read_more();
-  std::optional<std::string_view> buffered_line(bool at_end);
+  void split_lines(std::vector<std::string_view>& lines, std::size_t most, bool at_end);
   [[nodiscard]] std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
   void consume(std::size_t bytes);
 

@@ -1,7 +1,8 @@
 #include "host/io/plain_lines.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <utility>
 
@@ -22,10 +23,12 @@ class Cursor {
 
   [[nodiscard]] bool is_done() const { return done_; }
 
-  /// Takes the cell only if it is a number as C writes one.
-  bool take_number(double& value) {
-    const auto [stop, error] = std::from_chars(next_, end_, value);
-    if (error != std::errc() || (stop != end_ && !is_separator(*stop))) return false;
+  /// Takes the cell only if it is a number as C writes one, with this decimal mark.
+  bool take_number(double& value, char mark) {
+    if (mark == '\0' || mark == separator_) return false;
+    const auto [stop, error] =
+        fast_float::from_chars_advanced(next_, end_, value, fast_float::parse_options(fast_float::chars_format::general, mark));
+    if (error != std::errc() || stop[-1] == ',' || (stop != end_ && !is_separator(*stop))) return false;
     pass(stop);
     return true;
   }
@@ -70,7 +73,7 @@ bool parse_line(std::string_view line, const TextLayout& layout, const std::vect
   bool blank = true;
   for (Index j = 0; j < std::ssize(slots); ++j) {
     if (cursor.is_done()) return false;
-    if (slots[j] != unused && mark == '.' && cursor.take_number(values[slots[j]])) {
+    if (slots[j] != unused && cursor.take_number(values[slots[j]], mark)) {
       blank = false;
       continue;
     }

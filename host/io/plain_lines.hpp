@@ -2,6 +2,7 @@
 // general reader, which gives the same values, and alone reports faults.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,12 @@ class PlainLines {
   /// The chosen values of a line, or null if it is not plain.
   [[nodiscard]] const double* values(Index line) const {
     return line < std::ssize(plain_) && plain_[line] != 0 ? values_.data() + line * count_ : nullptr;
+  }
+
+  /// How many lines in a row are plain from this one on, up to `most`. Their values lie one after another.
+  [[nodiscard]] Index run(Index line, Index most) const {
+    const auto begin = plain_.begin() + std::min(line, std::ssize(plain_));
+    return std::find(begin, begin + std::min(most, plain_.end() - begin), 0) - begin;
   }
 
  private:

@@ -156,7 +156,11 @@ class TextTable final : public Table {
       if (!line) break;
       if (empty_row_line_ > 0) report_empty_rows();
       if (line->values != nullptr) {
-        std::copy_n(line->values, out.cols(), &out(row, 0));
+        const Index more = plain_.run(in_block_, out.rows() - row - 1);
+        std::copy_n(line->values, (1 + more) * out.cols(), &out(row, 0));
+        row += more;
+        in_block_ += more;
+        lines_read_ += more;
         continue;
       }
       check_record();

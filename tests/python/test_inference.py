@@ -61,8 +61,11 @@ def test_em_refuses_what_the_data_cannot_decide():
         mvnsim.fit(x)
     x = IRIS.copy()
     x.iloc[4:, 3] = np.nan
-    x.iloc[:4, 3] = [0.2, 0.5, 0.1, 0.9]
-    with pytest.raises(ValueError, match="no maximum"):
+    with pytest.raises(ValueError, match=r"'petal width \(cm\)' has a value in only 4"):
+        mvnsim.fit(x)
+    x = IRIS.assign(total=IRIS.sum(axis=1))
+    x.iloc[::3, 0] = np.nan
+    with pytest.raises(ValueError, match=r"no maximum: .* is a linear combination"):
         mvnsim.fit(x)
 
 
