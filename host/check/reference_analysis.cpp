@@ -64,13 +64,14 @@ Distribution likeliest(MatrixView<const double> rows) {
   return {mean, cov};
 }
 
+/// But for a constant. In units of the first value, a large λ does not collapse the powers.
 Long box_cox_loglik(const Point& x, Long lambda) {
   const auto n = static_cast<Long>(x.size());
   Point y;
   Long logs = 0;
   for (const Long value : x) {
-    y.push_back(std::expm1(lambda * std::log(value)) / lambda);
-    logs += std::log(value);
+    y.push_back(std::expm1(lambda * std::log(value / x[0])) / lambda);
+    logs += std::log(value / x[0]);
   }
   const Long mean = std::accumulate(y.begin(), y.end(), Long{0}) / n;
   for (Long& value : y) value -= mean;

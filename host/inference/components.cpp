@@ -28,16 +28,27 @@ struct Axes {
   RowMajor directions;
 };
 
+std::vector<Index> descending(const Eigen::VectorXd& values) {
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return values[j]; });
+  return order;
+}
+
 /// The reduction to tridiagonal form keeps small eigenvalues accurate only if the largest variances come first.
 Axes axes_of(const RowMajor& cov, Device device) {
-  std::vector<Index> order(cov.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return cov(j, j); });
+  const std::vector<Index> order = descending(cov.diagonal());
   const Eigen::ArrayXd variances = cov.diagonal();
   const bool is_graded = (variances > 0 && variances * widest_range_on_card < variances.maxCoeff()).any();
   const EigenSystem system = symmetric_eigen(cov(order, order), is_graded ? Device::cpu() : device);
   Axes axes{system.values.reverse().cwiseMax(0), RowMajor(cov.rows(), cov.rows())};
   axes.directions(Eigen::all, order) = system.vectors.colwise().reverse();
+  if (is_graded) {
+    // Rayleigh quotients square what error is left.
+    const Eigen::VectorXd better = product_rows(axes.directions, cov).cwiseProduct(axes.directions).rowwise().sum();
+    const std::vector<Index> ranks = descending(better);
+    return {better(ranks).cwiseMax(0), axes.directions(ranks, Eigen::all)};
+  }
   return axes;
 }
 
@@ -63,7 +74,12 @@ PrincipalComponents assemble(const Eigen::VectorXd& variances, Matrix<double> di
   const double total = variances.sum();
   if (!(total > 0)) throw InvalidArgument("nothing varies, so there are no principal components");
   const auto kept = variances.head(directions.rows());
-  return {0, 0, to_vector(mean), to_vector(scale), to_vector(kept), to_vector(kept / total),
+  return {0,
+          0,
+          to_vector(mean),
+          to_vector(scale),
+          to_vector(kept),
+          to_vector(kept / total),
           with_largest_positive(std::move(directions))};
 }
 
@@ -175,7 +191,8 @@ Ellipsoid ellipsoid(const Normal<Real>& normal, double coverage) {
   const Axes axes = axes_of(normal.covariance(), Eigen::VectorXd::Ones(normal.dim()), normal.rank(), normal.device());
   const double squared_radius = rank > 0 ? quantile(boost::math::chi_squared(rank), coverage) : 0;
   const double log_ball = rank > 0 ? rank / 2 * std::log(std::numbers::pi * squared_radius) : 0;
-  return {squared_radius, to_vector((squared_radius * axes.variances).cwiseSqrt()), with_largest_positive(to_matrix(axes.directions)),
+  return {squared_radius, to_vector((squared_radius * axes.variances).cwiseSqrt()),
+          with_largest_positive(to_matrix(axes.directions)),
           log_ball - boost::math::lgamma(rank / 2 + 1) + normal.log_det() / 2};
 }
 

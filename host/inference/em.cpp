@@ -144,7 +144,8 @@ EmResult run_em(const ReducedData& data, const Labels& labels) {
     if (!next || next->precisions.maxCoeff() > 1 / least_variance) {
       refuse((next ? *next : last).precisions, labels, "the likelihood has no maximum");
     }
-    if (iterations > max_iterations) refuse(next->precisions.cwiseQuotient(data.observed), labels, "EM does not settle");
+    if (iterations > max_iterations)
+      refuse(next->precisions.cwiseQuotient(data.observed), labels, "EM does not settle");
     return std::move(*next);
   };
 

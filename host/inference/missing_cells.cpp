@@ -106,8 +106,9 @@ void MissingPatterns::find_scales(ReducedData& data, const Labels& labels) const
     if (data.observed[j] == 0) throw InvalidArgument(label_of(labels, j) + " has no values; leave it out");
     // The other columns and a constant can fit p values exactly.
     if (data.observed[j] <= static_cast<double>(p)) {
-      throw InvalidArgument(fmt::format("too few rows: {} has a value in only {}, and a fit of {} columns needs {} or more",
-                                        label_of(labels, j), data.observed[j], p, p + 1));
+      throw InvalidArgument(
+          fmt::format("too few rows: {} has a value in only {}, and a fit of {} columns needs {} or more",
+                      label_of(labels, j), data.observed[j], p, p + 1));
     }
     require_usable_column(labels, j, data.centre[j], squares[j] / data.observed[j]);
   }

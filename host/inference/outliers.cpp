@@ -37,9 +37,8 @@ Outliers outliers(const Data& data, std::optional<double> alpha) {
 
   const auto n = static_cast<double>(summary.n);
   const auto k = static_cast<double>(p);
-  Outliers found{
-      summary.n, summary.skipped_rows, squared_distances(model, data, rows), alpha.value_or(0.05 / n), 0,
-      {}};
+  Outliers found{summary.n, summary.skipped_rows, squared_distances(model, data, rows), alpha.value_or(0.05 / n), 0,
+                 {}};
   found.cutoff = (n - 1) * (n - 1) / n * boost::math::ibetac_inv(k / 2, (n - k - 1) / 2, found.alpha);
   for (Index i = 0; i < rows; ++i) {
     if (found.squared_distances[i] > found.cutoff) found.rows.push_back(i);

@@ -8,12 +8,15 @@
 #include <cerrno>
 #include <cstring>
 
+#include "host/io/line_splitter.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::io {
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{1} << 20;
+/// A block and its values stay in a core's own cache.
+constexpr std::size_t block_bytes = std::size_t{1} << 18;
+constexpr std::size_t read_bytes = 4096;
 /// Many times what the largest dimension needs.
 constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
@@ -41,8 +44,9 @@ bool InputFile::read_more() {
   buffer_.erase(0, start_);
   start_ = 0;
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + read_bytes);
-  buffer_.resize(kept + read_unbuffered(buffer_.data() + kept, read_bytes));
+  const std::size_t wanted = std::max(kept, read_bytes);
+  buffer_.resize(kept + wanted);
+  buffer_.resize(kept + read_unbuffered(buffer_.data() + kept, wanted));
   return buffer_.size() > kept;
 }
 
@@ -71,44 +75,30 @@ void InputFile::seek(std::uint64_t position) {
   position_ = position;
 }
 
-void InputFile::split_lines(std::vector<std::string_view>& lines, std::size_t most, bool at_end) {
-  const std::string_view text = unread();
-  // Looking a little way ahead at a time keeps the search linear, whichever ending the file lacks.
-  const auto next = [&](char ending, std::size_t from) {
-    const std::string_view ahead = text.substr(from, 4096);
-    return from + std::min(ahead.find(ending), ahead.size());
-  };
-  std::size_t start = 0;
-  for (std::size_t feed = next('\n', 0), back = next('\r', 0); start < text.size() && lines.size() < most;) {
-    const std::size_t end = std::min(feed, back);
-    if (end - start > max_line_bytes) {
-      throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
-    }
-    // The byte after a CR is needed too.
-    if (!at_end && end + 1 >= text.size()) break;
-    std::size_t from = end;
-    if (end == text.size() || text[end] == '\n' || text[end] == '\r') {
-      lines.emplace_back(text.data() + start, end - start);
-      from = start = std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
-    }
-    if (feed <= from) feed = next('\n', from);
-    if (back <= from) back = next('\r', from);
-  }
-  consume(start);
-}
-
-void InputFile::read_lines(std::vector<std::string_view>& lines, std::size_t most) {
-  lines.clear();
-  do {
-    split_lines(lines, most, false);
-  } while (lines.empty() && read_more());
-  if (lines.empty()) split_lines(lines, most, true);
+void InputFile::require_short_line(std::size_t length) const {
+  if (length <= max_line_bytes) return;
+  throw InvalidArgument(fmt::format("{} has a line longer than {} MiB", name_, max_line_bytes >> 20));
 }
 
 std::optional<std::string_view> InputFile::read_line() {
-  std::vector<std::string_view> lines;
-  read_lines(lines, 1);
-  return lines.empty() ? std::nullopt : std::optional(lines[0]);
+  for (bool more = true;; more = read_more()) {
+    const std::string_view text = unread();
+    LineSplitter splitter(text);
+    const auto line = splitter.next();
+    require_short_line(line.value_or("").size());
+    // Only the byte after an ending shows that it is not half of a CRLF.
+    if (more && splitter.position() == text.size()) continue;
+    consume(splitter.position());
+    return line;
+  }
+}
+
+void InputFile::read_lines(std::string& text) {
+  text.resize(block_bytes);
+  text.resize(read(text.data(), block_bytes));
+  if (text.size() < block_bytes || text.back() == '\n' || (text.back() == '\r' && !starts_with("\n"))) return;
+  text += read_line().value_or("");
+  text += '\n';
 }
 
 }  // namespace mvnsim::io

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace mvnsim::io {
 
@@ -22,6 +21,7 @@ class InputFile {
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
+  bool has_more() { return !unread().empty() || read_more(); }
   /// Whether the unread bytes start with `prefix`.
   bool starts_with(std::string_view prefix);
   /// Returns fewer bytes only at the end.
@@ -30,13 +30,13 @@ class InputFile {
 
   /// The next line, without its LF, CRLF or CR. It is valid until the next call.
   std::optional<std::string_view> read_line();
-  /// The same for about a megabyte of lines, which lie one after another. There are none only at the end.
-  void read_lines(std::vector<std::string_view>& lines, std::size_t most = SIZE_MAX);
+  /// A block of whole lines, with their endings. It is empty only at the end.
+  void read_lines(std::string& text);
 
  private:
   std::size_t read_unbuffered(void* to, std::size_t bytes);
   bool read_more();
-  void split_lines(std::vector<std::string_view>& lines, std::size_t most, bool at_end);
+  void require_short_line(std::size_t length) const;
   [[nodiscard]] std::string_view unread() const { return std::string_view(buffer_).substr(start_); }
   void consume(std::size_t bytes);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/io/cells.hpp"
+#include "host/io/line_splitter.hpp"
 
 namespace mvnsim::io {
 namespace {
@@ -26,8 +27,8 @@ class Cursor {
   /// Takes the cell only if it is a number as C writes one, with this decimal mark.
   bool take_number(double& value, char mark) {
     if (mark == '\0' || mark == separator_) return false;
-    const auto [stop, error] =
-        fast_float::from_chars_advanced(next_, end_, value, fast_float::parse_options(fast_float::chars_format::general, mark));
+    const auto [stop, error] = fast_float::from_chars_advanced(
+        next_, end_, value, fast_float::parse_options(fast_float::chars_format::general, mark));
     if (error != std::errc() || stop[-1] == ',' || (stop != end_ && !is_separator(*stop))) return false;
     pass(stop);
     return true;
@@ -95,24 +96,69 @@ bool is_total(std::string_view label) {
          equal_but_for_case(label, "sum");
 }
 
-void PlainLines::parse(std::span<const std::string_view> lines, const TextLayout& layout,
-                       const std::vector<Index>& chosen) {
-  count_ = std::ssize(chosen);
-  plain_.clear();
+void PlainLines::Block::parse(const TextLayout& layout, const std::vector<Index>& slots, Index count) {
+  lines.clear();
+  plain.clear();
+  Index filled = 0;
+  LineSplitter splitter(text);
+  while (const auto line = splitter.next()) {
+    if (std::ssize(values) < filled + count) values.resize(2 * (filled + count));
+    const bool is_plain = !slots.empty() && parse_line(*line, layout, slots, values.data() + filled);
+    lines.emplace_back(line->data(), line->size());
+    plain.push_back(is_plain ? 1 : 0);
+    filled += is_plain ? count : 0;
+  }
+}
+
+void PlainLines::refill(InputFile& file, const TextLayout& layout, const std::vector<Index>& chosen) {
   std::vector<Index> slots(layout.columns.size(), unused);
-  for (Index k = 0; k < count_; ++k) {
-    if (std::exchange(slots[chosen[k]], k) != unused) return;
+  for (Index k = 0; k < std::ssize(chosen) && !slots.empty(); ++k) {
+    if (std::exchange(slots[chosen[k]], k) != unused) slots.clear();
   }
-  // A plain line has a byte for each cell, so more values than bytes mean blank or short lines.
-  const Index bytes = lines.back().end() - lines.front().begin() + 1;
-  const Index count = std::min(std::ssize(lines), 4 * bytes / std::max<Index>(count_, 1) + 1);
-  plain_.resize(count);
-  values_.resize(count * count_);
-  const auto threads = static_cast<int>(std::clamp<Index>(bytes / 32768, 1, num_threads()));
-#pragma omp parallel for num_threads(threads) schedule(guided) default(none) shared(count, lines, layout, slots)
-  for (Index i = 0; i < count; ++i) {
-    plain_[i] = parse_line(lines[i], layout, slots, values_.data() + i * count_) ? 1 : 0;
+  // A small file ends in its first block, and so starts no threads.
+  const int count = blocks_.empty() ? 1 : num_threads();
+  blocks_.resize(count);
+  unread_.reserve(count);
+#pragma omp parallel for num_threads(count) schedule(static) default(none) shared(count, file, layout, slots, chosen)
+  for (int i = 0; i < count; ++i) {
+    Block& block = blocks_[i];
+    const auto attempt = [&](auto step) {
+      try {
+        step();
+      } catch (...) {
+        block.failure = std::current_exception();
+      }
+    };
+    // With `ordered`, GCC's threads would wait for each other's parsing too.
+#pragma omp critical(mvnsim_plain_lines)
+    {
+      unread_.insert(unread_.begin(), &block);
+      attempt([&] { file.read_lines(block.text); });
+    }
+    attempt([&] { block.parse(layout, slots, std::ssize(chosen)); });
   }
+}
+
+std::optional<PlainLines::Piece> PlainLines::next(InputFile& file, const TextLayout& layout,
+                                                  const std::vector<Index>& chosen, Index most) {
+  if (line_ > 0 && line_ == std::ssize(unread_.back()->lines)) {
+    unread_.pop_back();
+    line_ = value_ = 0;
+  }
+  if (unread_.empty()) {
+    if (!file.has_more()) return std::nullopt;
+    refill(file, layout, chosen);
+  }
+  const Block& block = *unread_.back();
+  if (block.failure) std::rethrow_exception(block.failure);
+  if (block.lines.empty()) return std::nullopt;
+
+  const auto first = block.plain.begin() + line_;
+  const Index run = std::find(first, first + std::clamp<Index>(most, 1, block.plain.end() - first), 0) - first;
+  const Piece piece = run > 0 && most > 0 ? Piece{{}, block.values.data() + value_, run} : Piece{block.lines[line_]};
+  line_ += piece.count;
+  value_ += run * std::ssize(chosen);
+  return piece;
 }
 
 }  // namespace mvnsim::io

@@ -2,11 +2,13 @@
 // general reader, which gives the same values, and alone reports faults.
 #pragma once
 
-#include <algorithm>
-#include <span>
+#include <exception>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "host/io/input_file.hpp"
 #include "host/io/text_layout.hpp"
 
 namespace mvnsim::io {
@@ -16,23 +18,34 @@ bool is_total(std::string_view label);
 
 class PlainLines {
  public:
-  void parse(std::span<const std::string_view> lines, const TextLayout& layout, const std::vector<Index>& chosen);
+  /// Either one line that is not plain, or the chosen values of `count` that are. It is valid until the next call.
+  struct Piece {
+    std::string_view text;
+    const double* values = nullptr;
+    Index count = 1;
+  };
 
-  /// The chosen values of a line, or null if it is not plain.
-  [[nodiscard]] const double* values(Index line) const {
-    return line < std::ssize(plain_) && plain_[line] != 0 ? values_.data() + line * count_ : nullptr;
-  }
-
-  /// How many lines in a row are plain from this one on, up to `most`. Their values lie one after another.
-  [[nodiscard]] Index run(Index line, Index most) const {
-    const auto begin = plain_.begin() + std::min(line, std::ssize(plain_));
-    return std::find(begin, begin + std::min(most, plain_.end() - begin), 0) - begin;
-  }
+  /// The next piece of the file, of up to `most` lines. With zero, it is always the text of one.
+  std::optional<Piece> next(InputFile& file, const TextLayout& layout, const std::vector<Index>& chosen, Index most);
 
  private:
-  Index count_ = 0;
-  std::vector<char> plain_;
-  std::vector<double> values_;
+  /// One thread reads and parses it, so only its values go from core to core.
+  struct alignas(128) Block {
+    void parse(const TextLayout& layout, const std::vector<Index>& slots, Index count);
+
+    std::string text;
+    std::vector<std::string_view> lines;
+    std::vector<char> plain;
+    std::vector<double> values;  ///< Of the plain lines.
+    std::exception_ptr failure;
+  };
+
+  void refill(InputFile& file, const TextLayout& layout, const std::vector<Index>& chosen);
+
+  std::vector<Block> blocks_;
+  std::vector<const Block*> unread_;  ///< The last comes first in the file.
+  Index line_ = 0;
+  Index value_ = 0;
 };
 
 }  // namespace mvnsim::io

@@ -68,34 +68,28 @@ class TextTable final : public Table {
   Index read(const std::vector<Index>& chosen, MatrixView<float> out) override { return read_rows(chosen, out); }
 
  private:
-  struct Line {
-    std::string_view text;
-    const double* values = nullptr;  ///< If it is plain.
-  };
+  using Piece = PlainLines::Piece;
 
-  std::optional<Line> next_line(const std::vector<Index>& chosen) {
-    if (const Index line = lines_read_++; line < std::ssize(first_lines_)) return Line{first_lines_[line]};
-    if (in_block_ == std::ssize(block_)) {
-      file_.read_lines(block_);
-      in_block_ = 0;
-      if (block_.empty()) return std::nullopt;
-      if (!options_.is_parameter) plain_.parse(block_, layout_, chosen);
-    }
-    const Index i = in_block_++;
-    return Line{block_[i], plain_.values(i)};
+  std::optional<Piece> next_piece(const std::vector<Index>& chosen, Index most) {
+    const bool takes_plain = !options_.is_parameter && !record_.is_inside_record();
+    const auto piece = lines_read_ < std::ssize(first_lines_)
+                           ? Piece{first_lines_[lines_read_]}
+                           : plain_.next(file_, layout_, chosen, takes_plain ? most : 0);
+    if (piece) lines_read_ += piece->count;
+    return piece;
   }
 
-  /// Moves to the next row. Unless the line that it returns is plain, the row's cells are in record_.
-  std::optional<Line> next_row(const std::vector<Index>& chosen) {
+  /// Moves on by up to `most` rows. Unless they are plain there is one, and its cells are in record_.
+  std::optional<Piece> next_rows(const std::vector<Index>& chosen, Index most) {
     constexpr Index max_record_lines = 1000;
-    while (const auto line = next_line(chosen)) {
+    while (const auto line = next_piece(chosen, most)) {
       if (!record_.is_inside_record()) {
         if (line->values != nullptr) return line;
         record_line_ = lines_read_;
         if (is_comment(line->text)) continue;
       }
       if (record_.add_line(line->text)) {
-        if (!record_.is_blank()) return Line{};
+        if (!record_.is_blank()) return Piece{};
         if (empty_row_line_ == 0 && !trim(line->text).empty()) empty_row_line_ = record_line_;
       }
       if (lines_read_ - record_line_ > max_record_lines) break;
@@ -151,20 +145,17 @@ class TextTable final : public Table {
   template <class Real>
   Index read_rows(const std::vector<Index>& chosen, MatrixView<Real> out) {
     Index row = 0;
-    for (; row < out.rows(); ++row) {
-      const auto line = next_row(chosen);
-      if (!line) break;
+    while (row < out.rows()) {
+      const auto rows = next_rows(chosen, out.rows() - row);
+      if (!rows) break;
       if (empty_row_line_ > 0) report_empty_rows();
-      if (line->values != nullptr) {
-        const Index more = plain_.run(in_block_, out.rows() - row - 1);
-        std::copy_n(line->values, (1 + more) * out.cols(), &out(row, 0));
-        row += more;
-        in_block_ += more;
-        lines_read_ += more;
-        continue;
+      if (rows->values != nullptr) {
+        std::copy_n(rows->values, rows->count * out.cols(), &out(row, 0));
+      } else {
+        check_record();
+        for (Index j = 0; j < out.cols(); ++j) out(row, j) = static_cast<Real>(number_in(chosen[j]));
       }
-      check_record();
-      for (Index j = 0; j < out.cols(); ++j) out(row, j) = static_cast<Real>(number_in(chosen[j]));
+      row += rows->count;
     }
     return row;
   }
@@ -175,9 +166,7 @@ class TextTable final : public Table {
   TextLayout layout_;
   RecordSplitter record_;
   Index lines_read_;
-  std::vector<std::string_view> block_;  ///< The lines in hand, after the first ones.
-  Index in_block_ = 0;
-  PlainLines plain_;
+  PlainLines plain_;          ///< Those after the first ones.
   Index empty_row_line_ = 0;  ///< The first row of separators alone, until it is reported; then negative.
   Index record_line_ = 0;     ///< From 1.
 };

@@ -16,13 +16,13 @@ def output_of(*command):
 
 
 def test_no_vector_code_can_be_linked_into_another_instruction_set(build):
-    objects = list(build.glob("kernels/cpu/CMakeFiles/mvnsim_*.dir/vector/*.o"))
-    assert objects
-    for path in objects:
-        name = path.parent.parent.name.removeprefix("mvnsim_").removesuffix(".dir")
+    folders = list(build.glob("kernels/cpu/CMakeFiles/mvnsim_*.dir/vector"))
+    assert folders
+    for folder in folders:
+        name = folder.parent.name.removeprefix("mvnsim_").removesuffix(".dir")
         code = [
             line.split()[2]
-            for line in output_of("nm", "--defined-only", path).splitlines()
+            for line in output_of("nm", "--defined-only", *folder.glob("*.o")).splitlines()
             if " W " in line or " T " in line
         ]
 

@@ -50,7 +50,7 @@ def precious(tmp_path):
         ("sample --cov identity:2 -n 5 --device tpu", "'tpu' is not a device"),
         ("sample --cov identity:2 -n 5 --threads -1", "number of threads"),
         ("sample --cov identity:2 -n 5 --dtype f16", "--dtype"),
-        ("logpdf --cov identity:2 wide.csv", "wide.csv has 3 columns of numbers, but the dimension is 2"),
+        ("logpdf --cov identity:2 wide.csv", "wide.csv has 3 columns of numbers, but the covariance has 2"),
         ("logpdf --cov identity:2 wide.csv --columns 3-4", "has no column '3-4'"),
         ("logpdf --cov identity:2 late.csv", "late.csv, line 300001, column 2: 'oops' is not a number"),
     ],

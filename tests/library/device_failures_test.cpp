@@ -105,7 +105,7 @@ TEST_P(DeviceFailures, ACusolverErrorIsNotMistakenForABadMatrix) {
   plant("fail cusolverDnXpotrf 1");
 
   EXPECT_THAT([&] { return example<double>(4); },
-              fails_with<DeviceError>("cuSOLVER failed while factoring the covariance"));
+              fails_with<DeviceError>("cuSOLVER failed while computing the Cholesky factor"));
 }
 
 TEST_P(DeviceFailures, AJobLargerThanTheCardRunsInChunks) {

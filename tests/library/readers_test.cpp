@@ -1,9 +1,12 @@
 // Properties of the table readers.
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "host/io/cells.hpp"
 #include "host/io/npy_header.hpp"
@@ -137,6 +140,20 @@ TEST(Readers, TheFastReaderAgreesWithTheGeneralOne) {
       RC_ASSERT(outcome(false) == outcome(true));
     }
   });
+}
+
+TEST(Readers, ABlockMayEndAtAnyByteOfALine) {
+  for (const std::string line_end : {"\n", "\r\n", "\r"}) {
+    for (std::size_t shift = 0; shift < 12; ++shift) {
+      std::string text;
+      for (int i = 0; i < 90000; ++i) text += std::string(i == 300 ? shift : 0, ' ') + "1.5,2.25" + line_end;
+
+      EXPECT_THAT([&] { return MemoryFile(text + "3,x").values(); },
+                  testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr("line 90001, column 2")));
+      const std::vector<double> values = MemoryFile(text).values();
+      EXPECT_EQ(std::accumulate(values.begin(), values.end(), 0.0), 90000 * 3.75);
+    }
+  }
 }
 
 TEST(Readers, DamagedFilesAreReadOrRefused) {

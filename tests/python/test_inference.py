@@ -134,6 +134,14 @@ def test_setosa_has_its_published_statistics(device):
     assert json.loads(json.dumps(found.to_dict()))["henze_zirkler"]["method"] == "simulated"
 
 
+def test_qq_correlations_hold_with_many_ties():
+    rng = np.random.default_rng(9)
+    x = np.where(rng.random((9000, 40)) < 0.99, 2, rng.integers(0, 50, (9000, 40)))
+
+    scores = stats.norm.ppf((np.arange(9000) + 0.5) / 9000)
+    assert_allclose(mvnsim.qq_correlation(x), np.corrcoef(scores, np.sort(x.T))[0, 1:], rtol=1e-11)
+
+
 def rejection_rates(samples, replicates):
     results = [mvnsim.normality(x, seed=i, replicates=replicates) for i, x in enumerate(samples)]
     tests = [[each.qq_correlation[0], *(getattr(each, name) for name in JOINT_TESTS)] for each in results]
