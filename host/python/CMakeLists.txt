@@ -18,7 +18,9 @@ install(TARGETS mvnsim_python LIBRARY DESTINATION .)
 
 file(MAKE_DIRECTORY ${package}/bin)
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/mvnsim ${package}/bin/mvnsim SYMBOLIC)
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mvnsim mvnsim/*.*)
+# A new module changes the folder's time. CONFIGURE_DEPENDS would make every build look out of date.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mvnsim)
+file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/mvnsim mvnsim/*.*)
 foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/mvnsim/${module} ${package}/${module} SYMBOLIC)
 endforeach()

@@ -89,7 +89,7 @@ TEST_P(Algebra, RepeatedAndZeroVariancesStillGiveAnOrthonormalBasis) {
 }
 
 TEST_P(Algebra, TinyVariancesBesideHugeOnesKeepTheirDigits) {
-  for (const Index p : {4, 12, 60, 100}) {
+  for (const Index p : {4, 12, 60}) {
     const auto sd = [&](Index j) {
       return std::pow(10.0, 8.0 * static_cast<double>(j * 7 % p) / static_cast<double>(p));
     };

@@ -40,7 +40,7 @@ def panels(count: int, columns: int = 3, size: tuple[float, float] = (3.6, 3.0))
 
 def plain(axes: Axes) -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)
+    axes.tick_params(which="both", labelsize=8)
     return axes
 
 
@@ -91,7 +91,7 @@ def pairs(
         axes.set(
             xlabel=text(names[shown[j]]) if i == side - 1 else "", ylabel=text(names[shown[i + 1]]) if j == 0 else ""
         )
-        axes.locator_params(nbins=4)
+        axes.locator_params(nbins=4 if side > 1 else 7)
     legend = figure.legend if side > 1 else grid[0, 0].legend
     legend(*grid[0, 0].get_legend_handles_labels(), frameon=False, loc=(0.68, 0.75) if side > 1 else "best")
     figure.suptitle(title + ", with the model's contours", fontsize=11)
@@ -220,15 +220,15 @@ def convergence(result: Fields) -> Figure:
     series(rates, "coverage", "mean outside its ellipsoid", BLUE, complement=True)
     series(rates, "hotelling_size", "T² rejects", RED)
     rates.axhline(result["alpha"], color=GREY, lw=0.8, ls="--", label="nominal")
-    rates.yaxis.set_major_formatter(PercentFormatter(1))
     series(laws, "ks_chi2", "distance and χ²", BLUE)
     series(laws, "ks_marginal", "first mean and normal", RED)
     laws.axhline(sizes[0]["ks_noise_floor"], color=GREY, lw=0.8, ls="--", label="noise floor")
     for axes, label in ((errors, "root mean square error"), (rates, "share of samples"), (laws, "Kolmogorov distance")):
         axes.set(xscale="log", yscale="linear" if axes is rates else "log", xlabel="sample size n", ylabel=label)
         axes.legend(frameon=False, fontsize=8)
+    rates.yaxis.set_major_formatter(PercentFormatter(1))
+    laws.set_ylim(laws.get_ylim())
     laws.axhspan(laws.get_ylim()[0], sizes[0]["ks_noise_floor"], color=GREY, alpha=0.12, lw=0)
-    laws.set_ymargin(0)
     figure.suptitle(
         f"{text(result['parent'])} parent, p = {result['p']}, {result['replicates']:,} replicates; bars are two standard errors",
         fontsize=11,
