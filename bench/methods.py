@@ -39,7 +39,7 @@ class Case:
 
 def table_of(n: int, p: int) -> NDArray[np.float64]:
     rng = np.random.default_rng(p)
-    return rng.normal(size=(n, p)) @ (np.eye(p) + rng.normal(size=(p, p)) / (3 * np.sqrt(p))) + 20
+    return np.asarray(rng.normal(size=(n, p)) @ (np.eye(p) + rng.normal(size=(p, p)) / (3 * np.sqrt(p))) + 20)
 
 
 def file_case(build: Path, path: Path, digits: int, p: int) -> Case:

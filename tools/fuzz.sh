@@ -10,4 +10,4 @@ clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-reco
   tests/fuzz/table_fuzzer.cpp host/io/*.cpp -o "$folder/table_fuzzer" \
   -L"$build" -Wl,-rpath,"$build" -lmvnsim -lcsv -lfmt
 "$folder/table_fuzzer" "$folder/corpus" -dict=tests/fuzz/words.dict -artifact_prefix="$folder/" \
-  -max_total_time="$seconds" -max_len=600 -timeout=10
+  -max_total_time="$seconds" -max_len=400 -len_control=0 -timeout=10

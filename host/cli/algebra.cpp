@@ -9,6 +9,7 @@
 #include "host/cli/data_file.hpp"
 #include "host/cli/output.hpp"
 #include "host/cli/setup.hpp"
+#include "host/io/cells.hpp"
 #include "host/io/names.hpp"
 
 namespace mvnsim::cli {
@@ -89,6 +90,13 @@ Report predict(const Options& options, const Model& model, const Variables& give
                const Conditional<double>& conditional, Output& output) {
   DataFile file(options, model.own_names.empty() ? Names() : picked(model.names, given), std::ssize(given), "--given");
   const Names names = picked(model.names, conditional.others());
+  const Names header = model.own_names.empty() ? Names() : file.header();
+  for (std::size_t j = 0; j < header.size(); ++j) {
+    const auto is_this = [&](const std::string& name) { return io::equal_but_for_case(name, header[j]); };
+    if (is_this(model.names[given[j]]) || std::ranges::none_of(names, is_this)) continue;
+    throw InvalidArgument(fmt::format("{} has {}, which is another variable of the model than the given {}",
+                                      file.name(), header[j], model.names[given[j]]));
+  }
   const Index width = std::ssize(names);
   if (output.wants_array()) output.start_array({file.table().rows(), {width}, names});
   Report report{{"n", 0}, {"names", names}};
@@ -141,6 +149,10 @@ Independence test_blocks(const Options& options, Device device, Report& report) 
     } else if (!takes_rest) {
       throw InvalidArgument(fmt::format("column {} is chosen twice", j + 1));
     }
+  }
+  for (const Index j : columns) {
+    if (options.columns.empty() || std::ranges::count(file.columns(), j) > 0) continue;
+    throw InvalidArgument(fmt::format("the file's column {} is in a block, but not among --columns", j + 1));
   }
   file.choose(columns);
   Names names = file.header();

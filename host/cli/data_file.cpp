@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "host/cli/setup.hpp"
@@ -31,7 +32,8 @@ DataFile::DataFile(const std::string& path, const Options& options)
   }
 }
 
-DataFile::DataFile(const Options& options, const std::vector<std::string>& names, Index dim, const std::string& owner)
+DataFile::DataFile(const Options& options, const std::vector<std::string>& names, Index dim, const std::string& owner,
+                   bool takes_any)
     : DataFile(options.data, options,
                {.note = note,
                 .has_header = options.has_header,
@@ -39,12 +41,19 @@ DataFile::DataFile(const Options& options, const std::vector<std::string>& names
                 .names = names,
                 .row_length = dim}) {
   const std::vector<std::string> available = header();
-  if (const auto order = io::match_names(names, available, name())) {
+  std::set<std::string> present;
+  for (const std::string& column : available) present.insert(io::folded_name(column));
+  for (Index j = 0; j < std::ssize(names); ++j) {
+    if (!takes_any || present.contains(io::folded_name(names[j]))) variables_.push_back(j);
+  }
+  if (const auto order = io::match_names(picked(names, variables_), available, name())) {
     if (order->size() < columns_.size())
       note(fmt::format("{}: only the columns that {} names are used", name(), owner));
     columns_ = picked(columns_, *order);
     return;
   }
+  variables_.resize(dim);
+  std::iota(variables_.begin(), variables_.end(), 0);
   if (const Index count = std::ssize(columns_); count != dim) {
     throw InvalidArgument(fmt::format(
         "{} {} {} column{} of numbers, but {} has {}{}", name(), options.columns.empty() ? "has" : "with --columns has",

@@ -19,11 +19,15 @@ class DataFile {
   /// Those of --columns, or all that hold numbers.
   DataFile(const std::string& path, const Options& options);
   /// Those that belong to the `dim` variables of `owner`, in its order. They are matched by name if both have names.
-  DataFile(const Options& options, const std::vector<std::string>& names, Index dim, const std::string& owner);
+  /// With `takes_any`, a file with names may have only some of them.
+  DataFile(const Options& options, const std::vector<std::string>& names, Index dim, const std::string& owner,
+           bool takes_any = false);
 
   [[nodiscard]] io::Table& table() { return *table_; }
   [[nodiscard]] const std::string& name() const { return table_->name(); }
   [[nodiscard]] const std::vector<Index>& columns() const { return columns_; }
+  /// Those of the owner that the columns are.
+  [[nodiscard]] const std::vector<Index>& variables() const { return variables_; }
   void choose(std::vector<Index> columns) { columns_ = std::move(columns); }
   [[nodiscard]] Index dim() const { return std::ssize(columns_); }
 
@@ -48,6 +52,7 @@ class DataFile {
 
   std::unique_ptr<io::Table> table_;
   std::vector<Index> columns_;
+  std::vector<Index> variables_;
   std::vector<double> held_;
   Progress progress_;
 };

@@ -49,7 +49,7 @@ std::uint64_t parse_whole_number(std::string_view text, std::string_view option,
 }
 
 double parse_number(std::string_view text, std::string_view option) {
-  const io::Cell cell = io::parse_cell(text);
+  const io::Cell cell = io::parse_cell(io::trim(text));
   if (cell.kind == io::Cell::Kind::number && std::isfinite(cell.value) && cell.decimal_mark != ',') return cell.value;
   throw InvalidArgument(fmt::format("{} must be a number, written like 12 or 0.05; '{}' is not", option, text));
 }

@@ -101,6 +101,8 @@ void read_json(const std::string& path, const std::string& what,
   }
   try {
     use(nlohmann::json::parse(text));
+  } catch (const nlohmann::json::parse_error& error) {
+    throw InvalidArgument(fmt::format("{} is not {}: it stops being JSON at byte {}", path, what, error.byte));
   } catch (const nlohmann::json::exception& error) {
     throw InvalidArgument(fmt::format("{} is not {}: {}", path, what, error.what()));
   }
@@ -110,6 +112,7 @@ Parameters read_covariance(const std::string& text, Index largest_dim) {
   if (!is_file(text) && (text.find(':') != std::string::npos || text.find_first_of("./") == std::string::npos)) {
     return {text, patterned_covariance(text, largest_dim)};
   }
+  if (text.ends_with(".json")) throw InvalidArgument(text + " is no matrix; a model file goes after --model");
   io::WholeTable table = io::read_matrix_or_vector(text, {.note = note, .is_parameter = true});
   const MatrixView<double> values = table.values.view();
   if (values.rows() == values.cols()) {

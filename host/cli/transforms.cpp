@@ -5,6 +5,7 @@
 #include "host/cli/data_file.hpp"
 #include "host/cli/output.hpp"
 #include "host/cli/parameters.hpp"
+#include "host/cli/setup.hpp"
 #include "host/io/names.hpp"
 
 namespace mvnsim::cli {
@@ -51,7 +52,12 @@ void run_transform(const Options& options) {
       result.at("scales").get_to(transformation.scales);
       if (result.contains("names") && !result["names"].is_null()) result["names"].get_to(names);
     });
-    file.emplace(options, names, std::ssize(transformation.lambdas), options.box_cox_result);
+    if (transformation.scales.size() != transformation.lambdas.size() || names.size() > transformation.lambdas.size()) {
+      throw InvalidArgument(options.box_cox_result + " has unequal numbers of names, lambdas and scales");
+    }
+    file.emplace(options, names, std::ssize(transformation.lambdas), options.box_cox_result, true);
+    transformation.lambdas = picked(transformation.lambdas, file->variables());
+    transformation.scales = picked(transformation.scales, file->variables());
   }
 
   const Labels labels = file->labels();

@@ -36,7 +36,7 @@ Cell parse_cell(std::string_view text) {
   double value = 0;
   if (parse_number(text, value)) return number(value, text.find('.') != std::string_view::npos ? '.' : '\0');
 
-  for (const std::string_view missing : {"", "NA", "N/A", "#N/A", "NULL"}) {
+  for (const std::string_view missing : {"", "NA", "N/A", "#N/A", "NULL", "None", "<NA>", ".", "?"}) {
     if (equal_but_for_case(text, missing)) return {Cell::Kind::missing, nan, '\0'};
   }
   fmt::basic_memory_buffer<char, 64> plain;

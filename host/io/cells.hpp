@@ -39,7 +39,7 @@ inline bool equal_but_for_case(std::string_view a, std::string_view b) {
 /// In quotes, with those inside it doubled.
 std::string quoted(std::string_view text);
 
-/// Takes either decimal mark, and no thousands separator. Empty cells, NA, N/A and NaN are missing.
+/// Takes either decimal mark, and no thousands separator. Empty cells, NA, NaN and their like are missing.
 Cell parse_cell(std::string_view text);
 
 /// Splits lines into records. A space as the separator stands for any run of spaces and tabs.

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -92,8 +93,9 @@ bool parse_line(std::string_view line, const TextLayout& layout, const std::vect
 }  // namespace
 
 bool is_total(std::string_view label) {
-  return equal_but_for_case(label, "total") || equal_but_for_case(label, "grand total") ||
-         equal_but_for_case(label, "sum");
+  constexpr std::array<std::string_view, 8> words{"total",   "grand total", "sum", "mean",
+                                                  "average", "median",      "std", "stdev"};
+  return std::ranges::any_of(words, [&](std::string_view word) { return equal_but_for_case(label, word); });
 }
 
 void PlainLines::Block::parse(const TextLayout& layout, const std::vector<Index>& slots, Index count) {

@@ -13,7 +13,7 @@
 
 namespace mvnsim::io {
 
-/// Whether a row's label says that it sums the others.
+/// Whether a row's label says that it sums up the others.
 bool is_total(std::string_view label);
 
 class PlainLines {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <set>
@@ -16,18 +17,23 @@ namespace {
 
 using Kind = Cell::Kind;
 
-/// A column holds data if it has numbers, unless it has more text.
+/// A column holds data if it has numbers, unless it has more text. One text that stands again and again is rather a
+/// code for a missing value.
 std::vector<Column> classify_columns(Records rows, Index width) {
   std::vector<Index> numbers(width);
   std::vector<Index> texts(width);
+  std::vector<std::set<std::string_view>> kinds_of_text(width);
   for (const Record& row : rows) {
     for (Index j = 0; j < width && row.width() == width && !row.comment; ++j) {
       const Kind kind = row.cells[j].kind;
       if (kind != Kind::missing) ++(kind == Kind::text ? texts : numbers)[j];
+      if (kind == Kind::text && kinds_of_text[j].size() < 2) kinds_of_text[j].insert(row.text[j]);
     }
   }
   std::vector<Column> columns(width);
-  for (Index j = 0; j < width; ++j) columns[j].is_data = numbers[j] > 0 && numbers[j] >= texts[j];
+  for (Index j = 0; j < width; ++j) {
+    columns[j].is_data = numbers[j] > 0 && (numbers[j] >= texts[j] || kinds_of_text[j].size() == 1);
+  }
   return columns;
 }
 
@@ -40,6 +46,10 @@ bool has_names(const Record& record, const std::vector<std::string>& names) {
 
 bool is_integer(const std::string& text) {
   return !text.empty() && text.find_first_not_of("-0123456789") == std::string::npos;
+}
+
+bool ascends(const std::vector<double>& values) {
+  return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
 }
 
 /// Whether the numbers of a record count up like pandas' default names, 0, 1, 2, or like years.
@@ -64,6 +74,27 @@ bool has_decimals_below(Records records) {
   return false;
 }
 
+/// Whether the first record's numbers ascend, as ages or doses would, and each lies far from all those below it.
+bool stands_apart(Records records) {
+  constexpr double far = 4;
+  std::vector<double> heads;
+  for (Index j = 0; j < records[0].width(); ++j) {
+    if (records[0].cells[j].kind != Kind::number) continue;
+    const double head = heads.emplace_back(records[0].cells[j].value);
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    for (const Record& row : records.subspan(1)) {
+      if (j >= row.width() || row.cells[j].kind != Kind::number) continue;
+      count += 1;
+      sum += row.cells[j].value - head;
+      squares += std::pow(row.cells[j].value - head, 2);
+    }
+    if (count < 5 || !(sum * sum > far * far * (count * squares - sum * sum))) return false;
+  }
+  return heads.size() > 1 && ascends(heads);
+}
+
 /// Whether the first record, although it has numbers, is the header.
 bool is_numeric_header(const std::string& file, Records records, const TableOptions& options) {
   if (records.size() < 2) return false;
@@ -78,10 +109,12 @@ bool is_numeric_header(const std::string& file, Records records, const TableOpti
       (no_corner && (second.cells[0].kind == Kind::text || counts_up(first)))) {
     return true;
   }
-  if (!counts_up(first)) return false;
-  // No covariance starts with 0, 1, and a mean's length tells.
-  if (options.is_parameter) return first.text[0] == "0" && (first.width() > 1 || has_decimals_below(records));
-  if (!has_decimals_below(records)) return false;
+  if (options.is_parameter) {
+    // No covariance starts with 0, 1, and a mean's length tells.
+    return counts_up(first) && first.text[0] == "0" && (first.width() > 1 || has_decimals_below(records));
+  }
+  const bool counts_alone = first.count(Kind::number) > 2 && !counts_up(second);
+  if (!stands_apart(records) && !(counts_up(first) && (counts_alone || has_decimals_below(records)))) return false;
   throw InvalidArgument(
       fmt::format("{}, line {} could be data or the names of the columns; say which with --header or "
                   "--no-header",
@@ -102,23 +135,60 @@ Records::iterator find_data(const std::string& file, Records records, Index widt
   return header_here ? start + 1 : start;
 }
 
+/// The whole numbers of a column; nothing if it has any other cell.
+std::optional<std::vector<double>> whole_numbers(Records rows, Index j) {
+  std::vector<double> values;
+  for (const Record& row : rows) {
+    if (row.comment || j >= row.width()) continue;
+    if (row.cells[j].value != std::trunc(row.cells[j].value)) return std::nullopt;
+    values.push_back(row.cells[j].value);
+  }
+  return values;
+}
+
+/// Without separators that trail beyond the table's width.
+Index header_width(const Record& record, Index width) {
+  Index cells = record.width();
+  while (cells > width && record.text[cells - 1].empty()) --cells;
+  return cells;
+}
+
 /// How many columns a header leaves unnamed on the left: 0, or 1 for R's row names. Nothing if it is no header.
 std::optional<Index> header_offset(const Record& record, Records rows, const TextLayout& layout) {
   const Index width = std::ssize(layout.columns);
-  const bool has_row_names = !layout.columns[0].is_data || (record.quoted && rows[0].quoted);
+  // A title is one cell, unless spaces separate the cells.
+  const auto first = width > 2 ? whole_numbers(rows, 0) : std::nullopt;
+  const bool numbered = first && (layout.separator != ' ' || ascends(*first));
+  const bool has_row_names = !layout.columns[0].is_data || (record.quoted && rows[0].quoted) || numbered;
   if (record.width() + 1 == width && has_row_names && !record.comment) return 1;
   // A title that a spreadsheet padded with separators fills only its first cell.
   const bool padded =
       width > 1 && std::all_of(record.text.begin() + 1, record.text.end(), std::mem_fn(&std::string::empty));
-  return record.width() == width && !padded ? std::optional<Index>(0) : std::nullopt;
+  return header_width(record, width) == width && !padded ? std::optional<Index>(0) : std::nullopt;
 }
 
-/// The nearest line above the rows that fits them: one with the expected names if there is one, and a comment last.
+/// Units stand in brackets, are well known, or repeat, which names do not.
+bool looks_like_units(const Record& record) {
+  static const std::set<std::string> known{"",   "-",  "%",  "kg", "g", "mg",  "lb", "km", "m",
+                                           "cm", "mm", "ml", "l",  "s", "min", "h",  "°c"};
+  const auto is_unit = [](const std::string& text) {
+    return text.starts_with('(') || text.starts_with('[') || known.contains(folded_name(text));
+  };
+  std::set<std::string> seen;
+  return std::ranges::all_of(record.text, is_unit) ||
+         std::ranges::any_of(record.text, [&](const auto& text) { return !text.empty() && !seen.insert(text).second; });
+}
+
+/// The nearest line above the rows that fits them: one with the expected names if there is one, and units or a comment
+/// last.
 const Record* find_header(Records above, Records rows, const TextLayout& layout, const TableOptions& options) {
   const Record* best = nullptr;
   int best_rank = 0;
   for (const Record& record : above) {
-    const int rank = has_names(record, options.names) ? 3 : !record.comment ? 2 : &record == &above.back() ? 1 : -1;
+    const int rank = has_names(record, options.names) ? 4
+                     : record.comment                 ? (&record == &above.back() ? 1 : -1)
+                     : looks_like_units(record)       ? 2
+                                                      : 3;
     if (rank >= best_rank && header_offset(record, rows, layout)) {
       best = &record;
       best_rank = rank;
@@ -129,7 +199,8 @@ const Record* find_header(Records above, Records rows, const TextLayout& layout,
 
 void name_columns(const Record& header, Records rows, TextLayout& layout, bool is_parameter) {
   const Index width = std::ssize(layout.columns);
-  for (Index j = 0; j < header.width(); ++j) layout.columns[j + width - header.width()].name = header.text[j];
+  const Index names = header_width(header, width);
+  for (Index j = 0; j < names; ++j) layout.columns[j + width - names].name = header.text[j];
   Column& first = layout.columns.front();
   if (first.name.starts_with('#')) first.name.erase(0, 1);
   // R and pandas leave row names without a heading, and a covariance's row names repeat its header.
@@ -158,21 +229,17 @@ void report_skipped_columns(const std::string& file, Records rows, TextLayout& l
   }
 }
 
-/// Whole numbers under a heading such as `id` or `cow_id`, or that count the rows under one such as `obs`.
+/// Whole numbers under a heading such as `id`, `cow_id` or `date`, or that count the rows under one such as `obs`.
 bool holds_identifiers(const std::string& heading, Records rows, Index j) {
-  std::vector<double> values;
-  for (const Record& row : rows) {
-    if (row.comment || j >= row.width()) continue;
-    if (!is_integer(row.text[j])) return false;
-    values.push_back(row.cells[j].value);
-  }
+  const auto values = whole_numbers(rows, j);
+  if (!values) return false;
   const std::string name = folded_name(heading);
   const std::size_t last_word = name.find_last_of("_ .-") + 1;
   const bool camel_case = heading.size() > 2 && (heading.ends_with("Id") || heading.ends_with("ID")) &&
                           std::islower(static_cast<unsigned char>(heading[heading.size() - 3])) != 0;
-  if (name.substr(last_word) == "id" || camel_case) return true;
+  if (name.substr(last_word) == "id" || camel_case || name == "date" || name == "timestamp") return true;
   const std::set<std::string> counters{"index", "row", "rownames", "obs", "observation", "case", "no", "no.", "nr"};
-  return counters.contains(name) && std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+  return counters.contains(name) && ascends(*values);
 }
 
 void skip_identifiers(const std::string& file, Records rows, TextLayout& layout, const TableOptions& options) {
@@ -182,8 +249,8 @@ void skip_identifiers(const std::string& file, Records rows, TextLayout& layout,
     if (std::ranges::any_of(options.names, [&](const auto& name) { return equal_but_for_case(name, column.name); }))
       continue;
     column.is_data = false;
-    options.note(fmt::format("{}: column {} ({}) holds identifiers, and is used only if --columns names it", file,
-                             j + 1, column.name));
+    options.note(fmt::format("{}: column {} ({}) holds identifiers, and is used only where it is chosen", file, j + 1,
+                             column.name));
   }
 }
 

@@ -42,6 +42,7 @@ def test_a_table_of_cases_is_predicted_by_name(anywhere, tmp_path):
     assert list(means.columns) == ["pl", "pw"]
     assert means.iloc[1].isna().all()
     assert "1 of 2 rows" in notes
+    assert "another variable" in anywhere.error("condition --model model.json --given pl,pw cases.csv")
 
 
 def test_a_model_file_of_the_first_format_opens_whole(cpu, tmp_path):
@@ -55,6 +56,29 @@ def test_a_model_file_of_the_first_format_opens_whole(cpu, tmp_path):
     assert (found["names"], found["mean"], found["cov"]) == (["b", "a"], [2, 1], [[3, 1], [1, 4]])
     (tmp_path / "later.json").write_text(json.dumps({**found, "format_version": 2}))
     assert "later" in cpu.error("entropy --model later.json")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cow_id,a,b\n11,1.5,2\n12,3,5\n14,4,4\n",
+        "ID,date,a,b\n1.0,46027,1.5,2\n2.0,46031,3,5\n3.0,46040,4,4\n",
+        "a,b\n7,1.5,2\n3,3,5\n4,4,4\n",
+        "     a  b\n0  1.5  2\n1  3.0  5\n2  4.0  4\n",
+        "a b\n1.5 2\n. .\n? None\n<NA> .\n. .\n3 5\n4 4\n",
+        "a,b\n-,-\n1.5,2\n3,5\n4,4\n",
+        "a;b\ncm;[kg]\n1,5;2\n3;5\n4;4\n",
+        "size,size\na,b,\n1.5,2\n3,5\n4,4\n",
+    ],
+)
+def test_identifiers_units_and_empty_rows_are_skipped_with_a_note(cpu, tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+
+    result = cpu.run("fit t.csv --json")
+
+    found = json.loads(result.stdout)
+    assert (found["names"], found["mean"]) == (["a", "b"], pytest.approx([8.5 / 3, 11 / 3]))
+    assert "t.csv: " in result.stderr
 
 
 def test_a_fit_with_gaps_says_that_it_used_em(anywhere, tmp_path):
@@ -139,10 +163,12 @@ def test_transformed_columns_go_back_to_their_units(anywhere, tmp_path):
     (tmp_path / "powers.json").write_text(json.dumps(powers))
 
     anywhere.run("transform powers.csv --boxcox powers.json --inverse -o back.npy")
+    anywhere.run("transform powers.csv --columns pw,sw --boxcox powers.json --inverse -o some.csv")
     anywhere.run("transform iris.csv --columns pw --to logit -o logits.npy")
 
     assert_allclose(pd.read_csv(tmp_path / "powers.csv"), special.boxcox(SETOSA, powers["lambdas"]))
     assert_allclose(np.load(tmp_path / "back.npy"), SETOSA)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "some.csv"), SETOSA[["sw", "pw"]])
     assert_allclose(np.load(tmp_path / "logits.npy")[:, 0], special.logit(SETOSA.pw))
 
 
@@ -181,6 +207,11 @@ def test_readable_results_name_the_columns(cpu, line):
         ("a,b\n1,7\n3,7\n4,7\n", "fit t.csv", "column 2 (b) is constant at 7"),
         ("a,b\n1,2\n3,-0.5\n4,7\n", "boxcox t.csv -o out.csv", "column 2 (b) has -0.5 in data row 2"),
         ("a,b\n1,2\n3,1\n4,x7\n5,6\n", "fit t.csv -o out.json", "line 4, column 2: 'x7' is not a number"),
+        ("a,b\n1,2\n3,-\n4,-\n5,-\n", "fit t.csv", "line 3, column 2: '-' is not a number"),
+        ("0,1,2\n51,70,9\n53,72,4\n", "pca t.csv", "line 1 could be data or the names"),
+        ("8,12\n51,70\n53,72\n50,69\n55,77\n52,71\n", "fit t.csv", "line 1 could be data or the names"),
+        ("x,1,2\ny,3,1\nz,4,4\nMean,2.7,2.3\n", "fit t.csv", "line 4 is labelled 'Mean'"),
+        ("a,b,c\n1,2,3\n", "independence t.csv --columns a,b --first a --second c", "column 3 is in a block"),
         ("a,b\n.5,2\n", "transform t.csv --to logit -o out.csv", "column 2 (b) has 2"),
         ("a,b\n0,0\n0,1\n", "condition --cov t.csv --given a=3", "a cannot be 3"),
         ("a,b,c\n1,1,0\n1,1,0\n0,0,1\n", "condition --cov t.csv --given a=1,b=2", "a = 1 and b = 2 cannot occur"),

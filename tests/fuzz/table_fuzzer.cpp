@@ -25,7 +25,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   allow_refusal([&] { return file.values({.has_header = true, .names = {"a", "b"}, .row_length = 2}); });
   allow_refusal([&] { return mvnsim::io::read_matrix_or_vector(file.path(), {.is_parameter = true}); });
 
-  // Only lines after those that decide the layout reach the fast reader.
+  // Only lines after those that decide the layout reach the fast reader. They are slow, so few inputs get them.
+  if (size % 8 > 1) return 0;
   std::string longer;
   for (int i = 0; i < 201; ++i) longer += size % 2 == 0 ? "a,1.5,2\n" : "1,5 2\n";
   allow_refusal([&] { return mvnsim::test::MemoryFile(longer.append(text)).values(); });

@@ -235,6 +235,15 @@ def test_fixed_transformations_invert_and_refuse_values_outside_their_domain(nam
         mvnsim.transform(pd.DataFrame({"a": [0.5, 0.5], "b": [0.5, outside]}), name)
 
 
+def test_transformed_frames_keep_their_labels_and_may_have_fewer_columns():
+    found = mvnsim.box_cox(SETOSA)
+
+    some = found.inverse(found.transformed.iloc[:, [3, 1]])
+
+    pd.testing.assert_frame_equal(some, SETOSA.iloc[:, [1, 3]])
+    assert found.to_dict()["transformed"] == found.transformed.to_numpy().tolist()
+
+
 def test_arrays_are_not_copied_to_be_fitted():
     x = np.random.default_rng(8).normal(size=(200_000, 5)).astype(np.float32)[::2, ::-1]
     tracemalloc.start()

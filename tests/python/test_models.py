@@ -149,6 +149,23 @@ def test_a_valid_matrix_is_not_repaired():
     assert (found.cov == COV).all()
 
 
+def test_a_repaired_frame_keeps_its_labels():
+    backwards = pd.DataFrame(COV, NAMES, NAMES).iloc[::-1, ::-1]
+
+    normal = mvnsim.Normal(pd.Series(MEAN, NAMES), mvnsim.repair(backwards).cov).marginal(NAMES)
+
+    assert (normal.mean == MEAN).all()
+    assert (normal.cov == COV).all()
+
+
+def test_an_integer_that_could_be_a_label_or_a_position_is_refused():
+    normal = mvnsim.Normal(MEAN, COV, names=range(1, 6))
+
+    assert normal.marginal(pd.Index([1, 2])).names == normal.condition({3: 0, 4: 0, 5: 0}).names == (1, 2)
+    with pytest.raises(ValueError, match="1 could be a label or a position"):
+        normal.marginal([1, 2])
+
+
 def test_a_saved_model_loads_whole(tmp_path):
     mvnsim.Normal(MEAN, COV, names=NAMES).save(tmp_path / "model.json")
 

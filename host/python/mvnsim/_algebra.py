@@ -66,6 +66,7 @@ def blocks(first: Any, second: Any, labels: Labels | None, dim: int) -> tuple[li
     """The positions of two blocks, and their names as the fields of an Independence."""
     one = positions(first, labels, dim)
     two = sorted(set(range(dim)) - set(one)) if second is None else positions(second, labels, dim)
-    positions(one + two, labels, dim)  # Refuses an overlap.
     names = shown_names(labels, dim)
+    if both := set(one) & set(two):
+        raise ValueError(f"variable {names[min(both)]!r} is chosen twice")
     return one, two, {"first": [names[j] for j in one], "second": [names[j] for j in two]}

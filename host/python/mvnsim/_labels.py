@@ -49,6 +49,15 @@ def square_in_order(values: Any, labels: Labels | None, what: str) -> Any:
     return in_order(in_order(values, labels, what).T, labels, what).T if hasattr(values, "columns") else values
 
 
+def labelled_as(model: Any, array: Any) -> Any:
+    """Gives an array the labels of a DataFrame of its shape. Anything else has none to give."""
+    return (
+        type(model)(array, model.index, model.columns)
+        if hasattr(model, "columns") and hasattr(model, "iloc")
+        else array
+    )
+
+
 def covariance_labels(cov: Any) -> Labels | None:
     if not hasattr(cov, "columns") or len(cov.columns) != len(cov.index):
         return None
@@ -75,7 +84,7 @@ def position_of(name: Any, labels: Labels | None, count: int) -> int:
 
 
 def positions(chosen: Any, labels: Labels | None, count: int) -> list[int]:
-    """Takes one or several names or positions, a slice or a mask. A whole number is always a position."""
+    """Takes one or several names or positions, a slice or a mask. Whole numbers are labels only in a pandas Index."""
     if isinstance(chosen, slice):
         return list(range(count)[chosen])
     items = list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
@@ -85,8 +94,10 @@ def positions(chosen: Any, labels: Labels | None, count: int) -> list[int]:
         return [j for j, wanted in enumerate(items) if wanted]
     found = []
     for item in items:
-        if not hasattr(item, "__index__"):
+        if not hasattr(item, "__index__") or hasattr(chosen, "get_loc"):
             found.append(position_of(item, labels, count))
+        elif labels and item in labels and labels.index(item) != item:
+            raise ValueError(f"{item} could be a label or a position; give labels as a pandas Index or a dict's keys")
         elif -count <= operator.index(item) < count:
             found.append(operator.index(item) % count)
         else:

@@ -73,8 +73,10 @@ class Normal:
             raise ValueError(f"mean must be a vector, but has the shape {centre.shape}")
         if not are_names(labels) and set(labels_of(mean) or ()) != set(labels or ()):
             labels = labels_of(mean) or labels
-        if names is not None and len(labels := tuple(names)) != len(matrix):
-            raise ValueError(f"there are {len(labels)} names for {len(matrix)} variables")
+        if names is not None:
+            labels = tuple(names)
+            if len(labels) != len(matrix):
+                raise ValueError(f"there are {len(labels)} names for {len(matrix)} variables")
         on = open_device(device) if device is not None else card or other_card or CPU
         self._create(centre.reshape(-1), matrix, epsilon_of(cov, matrix), precision(dtype), on, labels)
 
@@ -249,8 +251,10 @@ class Normal:
 
     def marginal(self, variables: Any) -> "Normal":
         """The distribution of some variables, in the order given: positions, names, a slice or a mask."""
-        chosen = positions(variables, self._names, self.dim)
-        return self._derived(_core.marginal(self._core, chosen), self._names_at(chosen))
+        return self._marginal(positions(variables, self._names, self.dim))
+
+    def _marginal(self, places: list[int]) -> "Normal":
+        return self._derived(_core.marginal(self._core, places), self._names_at(places))
 
     def affine(self, matrix: Any, offset: Any = None) -> "Normal":
         """The distribution of matrix @ x + offset. A vector is one row, and a DataFrame's index gives the new names."""
@@ -317,7 +321,7 @@ class Normal:
         if not isinstance(other, Normal):
             raise TypeError(f"other must be an mvnsim.Normal, not a {type(other).__name__}")
         if self.names and other.names and self.names != other.names and self.dim == other.dim:
-            other = other.marginal([position_of(name, other.names, other.dim) for name in self.names])
+            other = other._marginal([position_of(name, other.names, other.dim) for name in self.names])
         if other.dtype != self.dtype:
             other = Normal._of_model(other.__getstate__(), self.dtype, "cpu")
         return _core.kl(self._core, other._core)

@@ -63,7 +63,7 @@ def pairs(
     """`outlines` gives the squared radius of each ellipse."""
     names = shown_names(normal.names, normal.dim)
     shown = chosen(variables, names, 5, 10)
-    part = normal.marginal(shown).to("cpu")
+    part = normal._marginal(shown).to("cpu")
     if points is not None and points.shape[1:] != (normal.dim,) and not (points.ndim == normal.dim == 1):
         raise ValueError(f"x has the shape {points.shape}, but needs {normal.dim} columns")
     rows = part.sample(1500, seed=0) if points is None else points.reshape(len(points), -1)[:, shown]
@@ -84,7 +84,7 @@ def pairs(
             axes.remove()
             continue
         plain(axes).scatter(rows[:, j], rows[:, i + 1], color=BLUE, **dots)  # type: ignore[arg-type]
-        pair = part.marginal([j, i + 1])
+        pair = part._marginal([j, i + 1])
         unit = pair.factor @ np.array([np.cos(angles), np.sin(angles)])
         for (label, squared_radius), style in zip(outlines.items(), ("-", "--", ":"), strict=False):
             axes.plot(*(pair.mean[:, None] + math.sqrt(squared_radius) * unit), style, color=RED, lw=1.3, label=label)
@@ -157,10 +157,8 @@ def distances(result: Fields, first_row: int) -> Figure:
         axes.annotate(str(rows[k]), (rows[k], values[k]), xytext=(4, 2), textcoords="offset points", fontsize=8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="row", ylabel="squared distance", ylim=(0, None))
-    axes.set_title(
-        f"{beyond.sum():,} of {result['n']:,} rows beyond {result['cutoff']:.4g}, the cutoff at {result['alpha']:.2g} a row",
-        fontsize=11,
-    )
+    cutoff = f"{result['cutoff']:.4g}, the cutoff at {result['alpha']:.2g} a row"
+    axes.set_title(f"{beyond.sum():,} of {result['n']:,} rows beyond {cutoff}", fontsize=11)
     return figure
 
 
@@ -206,7 +204,9 @@ def convergence(result: Fields) -> Figure:
 
     def series(axes: Axes, key: str, label: str, colour: str, complement: bool = False) -> None:
         points = [(size["n"], size[key]) for size in sizes if size[key] is not None]
-        estimates = [each if isinstance(each, dict) else {"value": each, "se": None} for _, each in points]
+        estimates: list[Fields] = [
+            each if isinstance(each, dict) else {"value": each, "se": None} for _, each in points
+        ]
         values = [1 - each["value"] if complement else each["value"] for each in estimates]
         if rate := result["rates"].get(key):
             label += f", slope {rate['value']:.2f}"
@@ -229,10 +229,8 @@ def convergence(result: Fields) -> Figure:
     rates.yaxis.set_major_formatter(PercentFormatter(1))
     laws.set_ylim(laws.get_ylim())
     laws.axhspan(laws.get_ylim()[0], sizes[0]["ks_noise_floor"], color=GREY, alpha=0.12, lw=0)
-    figure.suptitle(
-        f"{text(result['parent'])} parent, p = {result['p']}, {result['replicates']:,} replicates; bars are two standard errors",
-        fontsize=11,
-    )
+    study = f"{text(result['parent'])} parent, p = {result['p']}, {result['replicates']:,} replicates"
+    figure.suptitle(f"{study}; bars are two standard errors", fontsize=11)
     return figure
 
 

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mvnsim import _core
 from mvnsim._inputs import epsilon_of, fetched, readable, real_number
-from mvnsim._labels import covariance_labels, shown_names, square_in_order
+from mvnsim._labels import covariance_labels, labelled_as, shown_names, square_in_order
 from mvnsim._results import Analysis
 from mvnsim._settings import CPU, FLOAT64, open_device
 
@@ -21,16 +18,18 @@ class Repair(Analysis):
     largest_change: float
     smallest_eigenvalue: float
     iterations: int
-    cov: NDArray[np.float64]
+    cov: Any
 
 
 def repair(cov: Any, min_eigenvalue: float = 0.0, device: object = None) -> Repair:
     """Keeps the variances, and replaces the correlations by the nearest valid ones. A valid matrix stays as it is.
 
     A repaired matrix is singular, unless `min_eigenvalue` sets a floor for its correlation matrix, such as 1e-4.
+    It is a DataFrame if `cov` is.
     """
     labels = covariance_labels(cov)
-    matrix, card = fetched(square_in_order(cov, labels, "cov"), "cov")
+    ordered = square_in_order(cov, labels, "cov")
+    matrix, card = fetched(ordered, "cov")
     if matrix.ndim != 2:
         raise ValueError(f"cov must be a square matrix, but has the shape {matrix.shape}")
     on, floor = (
@@ -38,4 +37,5 @@ def repair(cov: Any, min_eigenvalue: float = 0.0, device: object = None) -> Repa
         real_number(min_eigenvalue, "min_eigenvalue"),
     )
     fields = _core.repair(readable(matrix, FLOAT64), floor, epsilon_of(cov, matrix), on)
+    fields["cov"] = labelled_as(ordered, fields["cov"])
     return Repair(**fields, names=shown_names(labels, len(matrix)), device=on.id)

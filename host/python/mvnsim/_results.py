@@ -20,7 +20,7 @@ Path = str | os.PathLike[str] | None
 def plain(value: Any) -> Any:
     if isinstance(value, Result):
         return value.to_dict()
-    if isinstance(value, np.ndarray | DeviceArray):
+    if isinstance(value, np.ndarray | DeviceArray) or hasattr(value, "iloc"):
         return np.asarray(value).tolist()
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
@@ -66,7 +66,7 @@ class Analysis(Result):
         width = max(map(len, shown))
         lines = [type(self).__name__]
         for name, value in shown.items():
-            if isinstance(value, np.ndarray) or name == "names":
+            if isinstance(value, np.ndarray) or hasattr(value, "iloc") or name == "names":
                 text = np.array2string(np.asarray(value), precision=6, threshold=100, prefix=" " * (width + 4))
             else:
                 text = f"{value:.8g}" if isinstance(value, float) else repr(value)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mvnsim import _core
 from mvnsim._inputs import fetched, readable
-from mvnsim._labels import in_order, labels_of, message_labels
+from mvnsim._labels import are_names, in_order, labelled_as, labels_of, message_labels
 from mvnsim._results import Analysis, Path, draw
 from mvnsim._settings import FLOAT64
 from mvnsim._table import Table
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def mapped(function: _core.Transformation, x: Any, inverse: bool, dim: int | None = None) -> NDArray[np.float64]:
-    """With several columns, the last axis of x has them. Otherwise any shape will do."""
+def mapped(function: _core.Transformation, x: Any, inverse: bool, dim: int | None = None) -> Any:
+    """With several columns, the last axis of x has them. Otherwise any shape will do. A DataFrame stays one."""
     array = fetched(x, "x")[0]
     width = dim or (array.shape[-1] if array.ndim > 1 else 1)
     if array.shape[-1:] != (width,) and (width > 1 or array.ndim > 1):
@@ -31,7 +31,7 @@ def mapped(function: _core.Transformation, x: Any, inverse: bool, dim: int | Non
         function.apply(rows, out, message_labels(labels_of(x) if array.ndim == 2 else None, width, "column"))
     elif outside := function.invert(rows, out):
         warnings.warn(f"{outside} values are outside the transformation's range, and become NaN", stacklevel=3)
-    return result
+    return labelled_as(x, result)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,16 +48,20 @@ class BoxCox(Analysis):
     skipped_rows: int
     transformed: Any = field(default=None, repr=False)
 
-    def _function(self) -> _core.Transformation:
-        return _core.Transformation.box_cox(self.lambdas.tolist(), self.scales.tolist())
+    def _arguments(self, x: Any, inverse: bool) -> tuple[_core.Transformation, Any, bool, int]:
+        chosen = list(range(len(self.lambdas)))
+        if are_names(self._labels) and are_names(found := labels_of(x)):
+            chosen = [j for j in chosen if self._labels[j] in (found or ())] or chosen
+        function = _core.Transformation.box_cox(self.lambdas[chosen].tolist(), self.scales[chosen].tolist())
+        return function, in_order(x, self._labels and tuple(self._labels[j] for j in chosen), "x"), inverse, len(chosen)
 
-    def transform(self, x: Any) -> NDArray[np.float64]:
-        """Applies the same powers to other rows."""
-        return mapped(self._function(), in_order(x, self._labels, "x"), False, len(self.lambdas))
+    def transform(self, x: Any) -> Any:
+        """Applies the same powers to other rows. A pandas object may have only some of the variables."""
+        return mapped(*self._arguments(x, False))
 
-    def inverse(self, y: Any) -> NDArray[np.float64]:
+    def inverse(self, y: Any) -> Any:
         """Back to the data's units. A value outside the transformation's range becomes NaN, with a warning."""
-        return mapped(self._function(), in_order(y, self._labels, "y"), True, len(self.lambdas))
+        return mapped(*self._arguments(y, True))
 
     def plot(self, path: Path = None, variables: Any = None) -> "Figure":
         """The profile log-likelihood of each λ, with its 95% interval."""
@@ -70,9 +74,9 @@ def box_cox(x: Any, joint: bool = False, device: object = None) -> BoxCox:
     fields = table.data().box_cox(bool(joint))
     fields.update({name: np.array(fields[name]) for name in ("lambdas", "scales")})
     found = BoxCox(joint=bool(joint), **fields, **table.context())
-    return dataclasses.replace(found, transformed=mapped(found._function(), x, False, table.dim))
+    return dataclasses.replace(found, transformed=found.transform(x))
 
 
-def transform(x: Any, to: str, inverse: bool = False) -> NDArray[np.float64]:
-    """Applies "sqrt", "log", "logit" or "fisher" (atanh), or undoes it. A value outside the domain raises ValueError."""
+def transform(x: Any, to: str, inverse: bool = False) -> Any:
+    """Applies "sqrt", "log", "logit" or "fisher" (atanh), or undoes it. A value outside the domain is an error."""
     return mapped(_core.Transformation.named(str(to)), x, inverse)
