@@ -33,6 +33,7 @@ inline std::string_view trim(std::string_view text) {
 }
 
 inline bool equal_but_for_case(std::string_view a, std::string_view b) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is given
   return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
 }
 

@@ -75,6 +75,7 @@ void rotate(double* strip, Index begin, Index end, const Rotation* rotation) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constant
 extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)), Group::count,
                                                 update_and_multiply, reflect, rotate};
 
