@@ -26,6 +26,8 @@ def case_name(result: Record) -> str:
 
 def is_compared(result: Record) -> bool:
     """Peers run a part of the grid, because they take many times as long."""
+    if result["operation"] not in TITLES:
+        return False
     if result["operation"] == "factor":
         return True
     if result["operation"] == "moments":

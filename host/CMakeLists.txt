@@ -4,14 +4,20 @@ target_sources(mvnsim PRIVATE
   check/cpu_check.cpp
   check/outcome_check.cpp
   distributions/algebra.cpp
+  distributions/batch.cpp
+  distributions/batch_factors.cpp
   distributions/chunks.cpp
   distributions/conditional.cpp
   distributions/covariance.cpp
+  distributions/factor_scores.cpp
+  distributions/given_factor.cpp
+  distributions/low_rank.cpp
   distributions/moments.cpp
   distributions/normal.cpp
   distributions/normal_model.cpp
   distributions/program_builder.cpp
   distributions/spectrum.cpp
+  distributions/student.cpp
   distributions/wishart.cpp
   inference/box_cox.cpp
   inference/box_cox_likelihood.cpp
@@ -29,6 +35,16 @@ target_sources(mvnsim PRIVATE
   inference/rows.cpp
   inference/summary.cpp
   inference/transforms.cpp
+  integration/box.cpp
+  integration/expect.cpp
+  integration/interval.cpp
+  integration/probability.cpp
+  integration/quadrature.cpp
+  integration/risk.cpp
+  integration/sobol.cpp
+  integration/tilting.cpp
+  integration/truncated.cpp
+  integration/upper_tail.cpp
   runtime/array.cpp
   runtime/cuda_loader.cpp
   runtime/dense.cpp
@@ -63,7 +79,7 @@ if(NOT MVNSIM_COMMAND)
 endif()
 
 add_library(mvnsim_reference STATIC bench/cases.cpp bench/matrix_workloads.cpp bench/workload.cpp check/reference.cpp
-                                    check/reference_analysis.cpp check/reference_matrices.cpp
+                                    check/family_trials.cpp check/reference_analysis.cpp check/reference_matrices.cpp
                                     check/reference_variates.cpp check/self_check.cpp)
 target_link_libraries(mvnsim_reference PUBLIC mvnsim mvnsim_options Boost::headers)
 
@@ -96,6 +112,7 @@ add_executable(mvnsim_cli
   cli/components.cpp
   cli/data_file.cpp
   cli/diagnostics.cpp
+  cli/estimates.cpp
   cli/fit.cpp
   cli/info.cpp
   cli/logpdf.cpp

@@ -8,6 +8,7 @@
 #include <span>
 #include <type_traits>
 
+#include "kernels/common/any_map.hpp"
 #include "kernels/common/bins.hpp"
 #include "kernels/common/lane_maps.hpp"
 #include "kernels/common/maps.hpp"
@@ -184,7 +185,7 @@ class Backend {
 /// What the CUDA module exports, under the name `mvnsim_cuda_module`.
 struct CudaModule {
   /// Raise it with any change to this file, to the types in it, or to kernels/common.
-  static constexpr int current_interface = 3;
+  static constexpr int current_interface = 4;
 
   int interface;
   /// Positive; throws DeviceUnavailable with the reason if there is no card.

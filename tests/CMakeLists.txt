@@ -16,6 +16,7 @@ add_executable(mvnsim_tests
   library/density_test.cpp
   library/device_failures_test.cpp
   library/embedding_test.cpp
+  library/family_test.cpp
   library/inference_test.cpp
   library/large_jobs_test.cpp
   library/merge_tree_test.cpp

@@ -13,7 +13,7 @@ BUILD = Path(os.environ.get("MVNSIM_BUILD", ROOT / "build/release")).resolve()
 EMULATED = BUILD / "libmvnsim_cuda_emulated.so"
 ON_A_DEVICE = re.compile(
     "sample|logpdf|wishart|statistics|clt|study|check|bench|fit|hotelling|normality|outliers|boxcox|transform|"
-    "condition|marginal|affine|repair|pca|ellipsoid|independence|entropy|kl"
+    "condition|marginal|affine|repair|pca|ellipsoid|independence|entropy|kl|probability|risk"
 )
 
 

@@ -1,18 +1,23 @@
 #include "host/bench/cases.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "host/check/family_trials.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::bench {
 
 namespace {
 
-constexpr std::array known{"sample", "logpdf",  "moments",        "sample_to_host",
-                           "factor", "wishart", "wishart_logpdf", "clt"};
+std::vector<std::string> known_operations() {
+  std::vector<std::string> known{"sample", "logpdf",  "moments",        "sample_to_host",
+                                 "factor", "wishart", "wishart_logpdf", "clt"};
+  known.insert(known.end(), reference::family_operations.begin(), reference::family_operations.end());
+  return known;
+}
 
 std::vector<Index> default_dimensions(const std::string& operation, bool quick) {
+  if (Case{operation, 1, false}.is_of_family()) return quick ? std::vector<Index>{5} : std::vector<Index>{5, 20, 100};
   if (operation == "wishart")
     return quick ? std::vector<Index>{4, 16, 128} : std::vector<Index>{1, 2, 4, 8, 16, 32, 50, 128, 300};
   if (operation == "wishart_logpdf") return quick ? std::vector<Index>{16} : std::vector<Index>{4, 16, 128};
@@ -38,7 +43,10 @@ void add_studies(std::vector<Case>& list, const Case& base, const Selection& sel
 
 }  // namespace
 
+bool Case::is_of_family() const { return std::ranges::count(reference::family_operations, operation) > 0; }
+
 std::vector<Case> cases(Device device, const Selection& selection) {
+  const std::vector<std::string> known = known_operations();
   for (const std::string& operation : selection.operations) {
     if (std::ranges::find(known, operation) == known.end()) {
       throw InvalidArgument("'" + operation + "' is not one of " + operation_names);
@@ -49,15 +57,17 @@ std::vector<Case> cases(Device device, const Selection& selection) {
   // matrices only where their reference does not.
   const auto wanted = [&](const Case& candidate) {
     if (!selection.dtype.empty() && selection.dtype != candidate.dtype()) return false;
+    if (candidate.is_of_family() && (candidate.float32 || candidate.p > max_box_dim)) return false;
     if (!selection.operations.empty()) return std::ranges::count(selection.operations, candidate.operation) > 0;
     if (candidate.operation == "sample_to_host") return whole_grid && !device.is_cpu() && candidate.p == 8;
     if (candidate.operation == "factor") return whole_grid && !candidate.float32 && candidate.p >= 1024;
-    return candidate.p <= 300 || !(candidate.operation.starts_with("wishart") || candidate.operation == "clt");
+    return candidate.p <= 300 ||
+           !(candidate.operation.starts_with("wishart") || candidate.operation == "clt" || candidate.is_of_family());
   };
 
   std::vector<Case> list;
   for (const bool float32 : {false, true}) {
-    for (const std::string operation : known) {
+    for (const std::string& operation : known) {
       for (const Index p :
            selection.dimensions.empty() ? default_dimensions(operation, selection.quick) : selection.dimensions) {
         const Case candidate{operation, p, float32};

@@ -9,7 +9,8 @@
 namespace mvnsim::bench {
 
 inline constexpr const char* operation_names =
-    "sample, logpdf, moments, sample_to_host, factor, wishart, wishart_logpdf and clt";
+    "sample, logpdf, moments, sample_to_host, factor, wishart, wishart_logpdf, clt, gradient, student, truncated, "
+    "low_rank, batch, probability, expect and risk";
 
 struct Case {
   std::string operation;
@@ -18,6 +19,8 @@ struct Case {
   std::string parent{};  ///< Of a CLT study, with its sample size.
   Index n = 0;
 
+  /// Whether it is one of reference::family_operations.
+  [[nodiscard]] bool is_of_family() const;
   [[nodiscard]] const char* dtype() const { return float32 ? "f32" : "f64"; }
 };
 

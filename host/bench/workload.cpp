@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "host/bench/matrix_workloads.hpp"
+#include "host/check/family_trials.hpp"
 
 namespace mvnsim::bench {
 namespace {
@@ -174,6 +175,25 @@ class Factoring final : public Workload {
   std::optional<Normal<Real>> normal_;
 };
 
+/// Its limit is only that of one triangular product.
+class FamilyTrial final : public Workload {
+ public:
+  FamilyTrial(const Case& which, const Subject& subject, Device device, Index values)
+      : trial_(reference::family_trial(which.operation, subject.parameters, subject.expected, device, values / 4, 1)),
+        flops_per_value_(which.operation == "low_rank" ? 20 : static_cast<double>(which.p + 1)) {}
+
+  void run() override { trial_.run(); }
+  [[nodiscard]] bool check() const override { return trial_.error() <= 1; }
+  [[nodiscard]] Cost cost() const override {
+    const auto values = static_cast<double>(trial_.values);
+    return {.values = values, .float64_flops = values * flops_per_value_};
+  }
+
+ private:
+  reference::Trial trial_;
+  double flops_per_value_;
+};
+
 template <class Real>
 std::unique_ptr<Workload> prepare_in(const std::string& operation, const Subject& subject, Device device,
                                      Index values) {
@@ -192,6 +212,7 @@ double Cost::least_seconds(const Ceilings& ceilings) const {
 }
 
 std::unique_ptr<Workload> prepare(const Case& which, const Subject& subject, Device device, Index values) {
+  if (which.is_of_family()) return std::make_unique<FamilyTrial>(which, subject, device, values);
   if (auto workload = prepare_matrices(which, subject, device, values)) return workload;
   return which.float32 ? prepare_in<float>(which.operation, subject, device, values)
                        : prepare_in<double>(which.operation, subject, device, values);

@@ -101,7 +101,7 @@ CpuCheck<Real>::CpuCheck(const Normal<Real>& normal) : on_cpu_(normal.on(Device:
   const double length = norm(v);
   for (Index i = 0; i < p; ++i) v[i] *= model.inverse_sd[i];
   const Bounded theirs = times(model.factor.view(), times(model.factor.view().transposed(), exact(v)));
-  const Bounded ours = times(model.covariance.view(), exact(v));
+  const Bounded ours = times(model.covariance(), exact(v));
   for (Index i = 0; i < p; ++i) {
     const double bound = 4 * rounding<double>(p) * theirs.magnitude[i] + 2 * model.cut * length * model.sd[i];
     require_close(theirs.value[i], ours.value[i], bound, device_,

@@ -5,23 +5,13 @@
 #include <limits>
 #include <numeric>
 
+#include "host/check/worst_error.hpp"
+
 namespace mvnsim::reference {
 namespace {
 
 using Long = long double;
 using Point = std::vector<Long>;
-
-class Worst {
- public:
-  void add(Long found, Long expected, Long bound) {
-    const Long error = found == expected ? 0 : std::abs(found - expected) / bound;
-    value_ = std::isnan(error) ? std::numeric_limits<double>::infinity() : std::max(value_, static_cast<double>(error));
-  }
-  [[nodiscard]] double value() const { return value_; }
-
- private:
-  double value_ = 0;
-};
 
 template <class Real>
 Long rounding(Index terms) {
@@ -82,7 +72,7 @@ Long box_cox_loglik(const Point& x, Long lambda) {
 
 double components_error(MatrixView<const double> covariance, const PrincipalComponents& found) {
   const Index p = covariance.rows();
-  Worst worst;
+  WorstError worst;
   for (Index i = 0; i < p; ++i) {
     const Point axis = row_of(found.components.view(), i);
     for (Index j = 0; j < p; ++j) {
@@ -96,7 +86,7 @@ double components_error(MatrixView<const double> covariance, const PrincipalComp
 
 template <class Real>
 double scores_error(const PrincipalComponents& axes, MatrixView<const Real> rows, MatrixView<const Real> scores) {
-  Worst worst;
+  WorstError worst;
   for (Index i = 0; i < rows.rows(); ++i) {
     Point x = row_of(rows, i);
     for (Index j = 0; j < rows.cols(); ++j) x[j] = (x[j] - axes.mean[j]) / axes.scale[j];
@@ -110,7 +100,7 @@ double scores_error(const PrincipalComponents& axes, MatrixView<const Real> rows
 
 template <class Real>
 double conditional_error(const Distribution& distribution, MatrixView<const Real> given, MatrixView<const Real> means) {
-  Worst worst;
+  WorstError worst;
   for (Index i = 0; i < given.rows(); ++i) {
     const Point z = whitened(distribution, row_of(given, i));
     for (Index k = 0; k < means.cols(); ++k) {
@@ -145,7 +135,7 @@ double normality_error(MatrixView<const double> rows, const Normality& found) {
       henze_zirkler += std::exp(-beta2 * (square + dot(b, b) - 2 * product) / 2) / n;
     }
   }
-  Worst worst;
+  WorstError worst;
   const Long bound = 16 * rounding<double>(rows.rows());
   worst.add(found.mardia_skewness.statistic, skewness, bound * (1 + skewness));
   worst.add(found.mardia_kurtosis.statistic, kurtosis, bound * kurtosis);
@@ -155,7 +145,7 @@ double normality_error(MatrixView<const double> rows, const Normality& found) {
 
 double box_cox_error(MatrixView<const double> rows, const BoxCox& found) {
   constexpr Long half_chi2 = 1.920729410347062L;
-  Worst worst;
+  WorstError worst;
   for (Index j = 0; j < rows.cols(); ++j) {
     const Point x = row_of(rows.transposed(), j);
     const Long lambda = found.transformation.lambdas[j];

@@ -8,6 +8,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "host/check/family_trials.hpp"
 #include "host/check/reference_analysis.hpp"
 #include "host/check/reference_matrices.hpp"
 #include "mvnsim/random/normals.hpp"
@@ -157,6 +158,12 @@ void check_operations(Device device, Index p, Position where, std::vector<CheckC
   if (p > max_matrix_check) return;
   check_algebra<Real>(normal, expected, on_device.rows(0, 133), cases);
   if constexpr (std::is_same_v<Real, double>) check_diagnostics(on_device.rows(0, 2 * p + 61), where.seed, cases);
+  for (const char* operation : reference::family_operations) {
+    if (!std::is_same_v<Real, double> || (p > 17 && p != max_matrix_check)) break;
+    const reference::Trial trial = reference::family_trial(operation, example, expected, device, 600 * p, where.seed);
+    trial.run();
+    cases.push_back({operation, p, trial.error()});
+  }
   check_wishart(normal, expected, where, cases);
   check_studies(normal, expected, where, cases);
 }

@@ -160,6 +160,35 @@ void define_derived_models(CLI::App& app, Options& o) {
       .finish("the valid matrix");
 }
 
+void define_estimates(CLI::App& app, Options& o) {
+  Command(app, o, "probability", "The probability of a box, with its standard error", run_probability,
+          "A LIST has a value for each variable, one for all, or NAME=VALUE for some; inf and -inf are no bound.\n"
+          "It works until three standard errors are within both tolerances.\n\n"
+          "Examples:\n"
+          "  mvnsim probability --cov equi:20:0.5 --lower 0\n"
+          "  mvnsim probability --model model.json --lower L1=25000 --upper L5=20000")
+      .distribution()
+      .value("--lower", o.lower, "LIST", "The lower bounds, or a file of them (default: none)")
+      .value("--upper", o.upper, "LIST", "The upper bounds")
+      .value("--tolerance", o.tolerance, "T", "The absolute tolerance (default: 1e-5)")
+      .value("--relative-tolerance", o.relative_tolerance, "R", "The relative one (default: 1e-3)")
+      .value("--max-points", o.max_points, "N", "Where to give up (default: after some ten seconds of CPU work)")
+      .with(add_seed_option)
+      .finish();
+
+  Command(app, o, "risk", "The value at risk and expected shortfall of a portfolio", run_risk,
+          "The loss is -weights * x.\n\n"
+          "Example:\n  mvnsim risk --model returns.json --weights 0.5,0.3,0.2 --level 0.99 -n 1e8 --df 5")
+      .distribution()
+      .value("--weights", o.weights, "LIST", "A value for each variable, one for all, NAME=VALUE for some, or a file")
+      .required()
+      .value("--level", o.level, "L", "The share of losses that are no worse (default: 0.99)")
+      .value("-n", o.count, "N", "The scenarios (default: 1e6)")
+      .value("--df", o.df, "DF", "Student's t with these degrees of freedom, and the covariance as its scale matrix")
+      .with(add_seed_option)
+      .finish();
+}
+
 void define_descriptions(CLI::App& app, Options& o) {
   Command(app, o, "pca", "The principal components of a table or a distribution", run_pca,
           "Examples:\n"
@@ -217,6 +246,7 @@ void define_descriptions(CLI::App& app, Options& o) {
 void define_analysis_commands(CLI::App& app, Options& options) {
   define_inference(app, options);
   define_derived_models(app, options);
+  define_estimates(app, options);
   define_descriptions(app, options);
 }
 

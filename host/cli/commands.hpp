@@ -27,6 +27,8 @@ void run_outliers(const Options& options);
 void run_boxcox(const Options& options);
 void run_transform(const Options& options);
 void run_repair(const Options& options);
+void run_probability(const Options& options);
+void run_risk(const Options& options);
 void run_plot(const Options& options);
 void run_check(const Options& options);
 void run_bench(const Options& options);

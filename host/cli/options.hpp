@@ -57,6 +57,14 @@ struct Options {
   std::string box_cox_result;
   std::string min_eigenvalue = "0";
 
+  std::string lower;
+  std::string upper;
+  std::string tolerance = "1e-5";
+  std::string relative_tolerance = "1e-3";
+  std::string max_points = "0";
+  std::string weights;
+  std::string level = "0.99";
+
   bool quick = false;
   std::string operations;
   std::string dimensions;

@@ -38,7 +38,7 @@ Variables require_variables(const Variables& variables, Index dim, const Labels&
 
 Block::Block(const NormalModel& model, const Variables& variables)
     : mean(as_eigen(model.mean.view())(variables)),
-      cov(model.cut < harmless_cut ? RowMajor(as_eigen(model.covariance.view())(variables, variables))
+      cov(model.cut < harmless_cut ? RowMajor(as_eigen(model.covariance())(variables, variables))
                                    : gram(as_eigen(model.factor.view())(variables, Eigen::all))),
       epsilon(std::max(model.epsilon, model.cut > 0 ? derived_epsilon(model, mean.size()) : 0)) {}
 

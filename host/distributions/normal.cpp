@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 
+#include "host/distributions/given_factor.hpp"
 #include "host/distributions/normal_model.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/dense.hpp"
 #include "host/runtime/lazy.hpp"
 #include "kernels/backend.hpp"
 
@@ -44,11 +46,7 @@ class NormalOnDevice {
   /// Writes scale·d² + offset for each point, where d² is infinite off the support.
   void evaluate(MatrixView<const Real> points, VectorView<Real> out, double scale, double offset,
                 DensityOptions options) const {
-    require_input("the array of points", points, model->dim(), device);
-    require_output("the output", out.as_column(), 1, device);
-    if (out.size() != points.rows()) {
-      throw InvalidArgument(fmt::format("the output has {} entries for {} points", out.size(), points.rows()));
-    }
+    require_rows_to_values(points, out, model->dim(), device);
     if (points.rows() == 0) return;
 
     const Inverse& inverse = this->inverse();
@@ -61,6 +59,17 @@ class NormalOnDevice {
                    options.stream);
     }
     inverse.whitener->quadratic_form(points, output, options.stream);
+  }
+
+  void gradient(MatrixView<const Real> points, MatrixView<Real> out, Stream stream) const {
+    require_rows_to_rows(points, out, model->dim(), device);
+    if (points.rows() == 0) return;
+    const auto make = [&] {
+      const RowMajor columns = as_eigen(model->whitener()).transpose();
+      const RowMajor negated = -gram(columns);
+      return kernels_.make_transform(view_of(negated), model->mean.view(), {});
+    };
+    gradient_.get(make)->apply(points, out, stream);
   }
 
   void prepare() const { inverse(); }
@@ -97,6 +106,7 @@ class NormalOnDevice {
 
   const Kernels<Real>& kernels_;
   Lazy<Inverse> inverse_;
+  Lazy<std::unique_ptr<Transform<Real>>> gradient_;
 };
 
 template <class Real>
@@ -119,6 +129,32 @@ Normal<Real>::Normal(VectorView<const float> mean, MatrixView<const float> covar
 template <class Real>
 Normal<Real> Normal<Real>::on(Device device) const {
   return {resident_->model, device};
+}
+
+template <class Real>
+Normal<Real> Normal<Real>::from_cholesky(VectorView<const double> mean, MatrixView<const double> factor,
+                                         Device device) {
+  return {model_of_factor(mean, factor, device), device};
+}
+
+template <class Real>
+Normal<Real> Normal<Real>::from_precision(VectorView<const double> mean, MatrixView<const double> precision,
+                                          double epsilon, Device device) {
+  return from_cholesky(mean, factor_of_precision(precision, epsilon, device), device);
+}
+
+template <class Real>
+Normal<double> Normal<Real>::in_float64() const {
+  if constexpr (std::is_same_v<Real, double>) {
+    return *this;
+  } else {
+    return {resident_->model, device()};
+  }
+}
+
+template <class Real>
+void Normal<Real>::grad_logpdf(MatrixView<const Real> points, MatrixView<Real> out, Stream stream) const {
+  resident_->gradient(points, out, stream);
 }
 
 template <class Real>
@@ -163,7 +199,7 @@ VectorView<const double> Normal<Real>::mean() const {
 
 template <class Real>
 MatrixView<const double> Normal<Real>::covariance() const {
-  return model().covariance.view();
+  return model().covariance();
 }
 
 template <class Real>
@@ -198,10 +234,7 @@ void Normal<Real>::sample(MatrixView<Real> out, Position where, Stream stream) c
 
 template <class Real>
 Matrix<Real> Normal<Real>::sample(Index n, Position where, Stream stream) const {
-  require_rows_in_stream(n, where);
-  Matrix<Real> draws(n, dim(), device());
-  sample(draws.view(), where, stream);
-  return draws;
+  return new_draws<Real>(*this, n, where, stream);
 }
 
 template <class Real>

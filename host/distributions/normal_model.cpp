@@ -9,6 +9,7 @@
 #include "host/distributions/covariance.hpp"
 #include "host/distributions/spectrum.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/dense.hpp"
 #include "mvnsim/normal.hpp"
 
 namespace mvnsim {
@@ -70,20 +71,35 @@ NormalModel::NormalModel(VectorView<const Input> given_mean, MatrixView<const In
       throw InvalidArgument(fmt::format("entry {} of the mean is {} (counting from 1)", i + 1, mean[i]));
     }
   }
-  covariance = host_doubles(given_covariance);
+  covariance_ = host_doubles(given_covariance);
   factorise();
+}
+
+NormalModel::NormalModel(Vector<double> given_mean, Matrix<double> lower, Device device)
+    : mean(std::move(given_mean)),
+      sd(to_vector(as_eigen(lower.view()).rowwise().norm())),
+      inverse_sd(to_vector(as_eigen(sd.view()).cwiseInverse())),
+      factor(std::move(lower)),
+      rank(dim()),
+      log_det(2 * as_eigen(factor.view()).diagonal().array().log().sum()),
+      epsilon(0x1p-52),
+      device_(device) {}
+
+MatrixView<const double> NormalModel::covariance() const {
+  if (covariance_.rows() > 0) return covariance_;
+  return factor_product_.get([&] { return to_matrix(gram(as_eigen(factor.view()))); });
 }
 
 void NormalModel::factorise() {
   const Index p = dim();
-  Standardised standard = standardise(covariance.view(), epsilon);
+  Standardised standard = standardise(covariance_.view(), epsilon);
   const double noise = 8 * 0x1p-52 * standard.norm + 4 * std::sqrt(static_cast<double>(p)) * epsilon;
 
   factor = std::move(standard.correlation);
   const bool factored = device_.backend().cholesky(factor.view());
   std::optional<EigenFactors> by_eigenvalues;
   if (!factored || !(estimate_smallest_eigenvalue(factor.view()) > estimate_margin * noise)) {
-    standard = standardise(covariance.view(), epsilon);
+    standard = standardise(covariance_.view(), epsilon);
     Spectrum spectrum = decide_rank(standard, noise, !factored);
     smallest_eigenvalue = spectrum.smallest;
     by_eigenvalues = std::move(spectrum.factors);

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "host/runtime/lazy.hpp"
 #include "kernels/backend.hpp"
 #include "mvnsim/array.hpp"
 
@@ -19,8 +20,14 @@ class NormalModel {
   NormalModel(VectorView<const Input> given_mean, MatrixView<const Input> given_covariance, double precision,
               Device device);
 
+  /// From a lower triangular factor with a positive diagonal, and a finite mean of its size.
+  NormalModel(Vector<double> given_mean, Matrix<double> lower, Device device);
+
   [[nodiscard]] Index dim() const { return mean.size(); }
   [[nodiscard]] bool is_singular() const { return rank < dim(); }
+
+  /// Beside a given factor, the first call makes it.
+  [[nodiscard]] MatrixView<const double> covariance() const;
 
   /// W, of the factor's shape, with ‖W·(x - mean)‖² the squared distance of x on the support. The first call makes it.
   [[nodiscard]] MatrixView<const double> whitener() const;
@@ -43,7 +50,6 @@ class NormalModel {
   }
 
   Vector<double> mean;
-  Matrix<double> covariance;
   Vector<double> sd;
   Vector<double> inverse_sd;  ///< Zero for a constant coordinate.
   Matrix<double> factor;
@@ -61,6 +67,8 @@ class NormalModel {
   Device device_;
   mutable std::mutex whitener_mutex_;
   mutable Matrix<double> whitener_;
+  Matrix<double> covariance_;
+  Lazy<Matrix<double>> factor_product_;
 };
 
 }  // namespace mvnsim

@@ -48,7 +48,7 @@ struct WishartParameters {
     if (inverse) require_df_above(p() - 1, "exists");
     if (df != std::floor(df)) require_df_above(p() - 1, "has a df that is not a whole number");
     for (Index i = 0; i < scale.dim(); ++i) {
-      const double variance = scale.covariance(i, i);
+      const double variance = scale.covariance()(i, i);
       const double typical = variance * std::pow(std::max(df, 1.0), inverse ? -1 : 1);
       if (variance == 0 || (typical < range && typical > 1 / range)) continue;
       throw InvalidArgument(fmt::format(
@@ -96,7 +96,7 @@ struct WishartParameters {
 
   template <class Entry>
   [[nodiscard]] Matrix<double> by_entry(Entry entry) const {
-    const Matrix<double>& s = scale.covariance;
+    const MatrixView<const double> s = scale.covariance();
     Matrix<double> result(s.rows(), s.rows());
     for (Index i = 0; i < s.rows(); ++i) {
       for (Index j = 0; j < s.rows(); ++j) result(i, j) = entry(s(i, j), s(i, i) * s(j, j));

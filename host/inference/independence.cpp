@@ -37,7 +37,7 @@ Normal<double> part_of(const NormalModel& model, const Variables& variables) {
 Independence correlate(const NormalModel& model, const Blocks& blocks, Device device) {
   const Normal<double> first = part_of(model, blocks.first);
   const Normal<double> second = part_of(model, blocks.second);
-  const RowMajor cross = as_eigen(model.covariance.view())(blocks.second, blocks.first);
+  const RowMajor cross = as_eigen(model.covariance())(blocks.second, blocks.first);
   RowMajor whitened =
       product_rows(product_rows(as_eigen(first.model().whitener()), cross), as_eigen(second.model().whitener()));
   if (whitened.rows() > whitened.cols()) whitened.transposeInPlace();
@@ -63,7 +63,7 @@ Independence independence(const Normal<Real>& normal, const Variables& first, co
   const double rounding = 4 * std::max(model.epsilon, derived_epsilon(model, model.dim()));
   found.independent = std::ranges::all_of(blocks.first, [&](Index i) {
     return std::ranges::all_of(blocks.second, [&](Index j) {
-      return std::abs(model.covariance(i, j)) <= rounding * model.sd[i] * model.sd[j];
+      return std::abs(model.covariance()(i, j)) <= rounding * model.sd[i] * model.sd[j];
     });
   });
   return found;

@@ -9,7 +9,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(mvnsim_python NOMINSIZE NB_SUPPRESS_WARNINGS analysis.cpp distributions.cpp fields.cpp module.cpp
-                    tensor.cpp)
+                    monte_carlo.cpp tensor.cpp)
 target_link_libraries(mvnsim_python PRIVATE mvnsim mvnsim_results fmt::fmt)
 set(package ${PROJECT_BINARY_DIR}/python/mvnsim)
 set_target_properties(mvnsim_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

@@ -25,7 +25,6 @@ void define_algebra(nb::module_& module) {
   module.def("affine", [](const Self& normal, const Tensor& matrix, const Numbers& offset) {
     return interruptibly([&] { return affine(normal, matrix.matrix<const double>(1), offset); });
   });
-  module.def("entropy", entropy<Real>);
   module.def("kl", [](const Self& p, const Self& q) { return interruptibly([&] { return kl_divergence(p, q); }); });
   module.def("ellipsoid", [](const Self& normal, double coverage) {
     return result_of([&] { return ellipsoid(normal, coverage); });

@@ -14,10 +14,83 @@ namespace {
 using Seed = std::uint64_t;
 using Handle = std::uintptr_t;
 
+/// A class with whichever of the calls on rows it has.
+template <template <class> class Family, class Real>
+nb::class_<Family<Real>> define_rows(nb::module_& module, const std::string& name) {
+  using Self = Family<Real>;
+  nb::class_<Self> made(module, name.c_str());
+  made.def_prop_ro("dim", &Self::dim);
+  made.def("sample", [](const Self& self, const Tensor& out, Seed seed, Seed first, Handle stream) {
+    interruptibly([&] { self.sample(out.matrix<Real>(1), {seed, first}, stream_of(stream)); });
+  });
+  if constexpr (requires { &Self::in_float64; }) {
+    made.def("in_float64", &Self::in_float64).def("scenarios", [](const Self& self) { return Scenarios(self); });
+  }
+  if constexpr (!std::is_same_v<Self, TruncatedNormal<Real>>) {
+    made.def("logpdf", [](const Self& self, const Tensor& points, const Tensor& out, double epsilon, Handle stream) {
+      interruptibly(
+          [&] { self.logpdf(points.matrix<const Real>(1), out.vector<Real>(), {stream_of(stream), epsilon}); });
+    });
+  }
+  if constexpr (requires { &Self::grad_logpdf; }) {
+    made.def_prop_ro("rank", &Self::rank).def_prop_ro("log_det", &Self::log_det);
+    made.def("mahalanobis2",
+             [](const Self& self, const Tensor& points, const Tensor& out, double epsilon, Handle stream) {
+               interruptibly([&] {
+                 self.mahalanobis2(points.matrix<const Real>(1), out.vector<Real>(), {stream_of(stream), epsilon});
+               });
+             });
+    made.def("gradient", [](const Self& self, const Tensor& points, const Tensor& out, double /*epsilon*/,
+                            Handle stream) {
+      interruptibly([&] { self.grad_logpdf(points.matrix<const Real>(1), out.matrix<Real>(1), stream_of(stream)); });
+    });
+  }
+  return made;
+}
+
+template <class Real>
+void define_relatives(nb::module_& module, const std::string& bits) {
+  define_rows<StudentT, Real>(module, "StudentT" + bits).def_static("create", [](double df, const Normal<Real>& scale) {
+    return interruptibly([&] { return StudentT<Real>(df, scale); });
+  });
+  define_rows<TruncatedNormal, Real>(module, "Truncated" + bits)
+      .def_prop_ro("acceptance", &TruncatedNormal<Real>::acceptance)
+      .def_static("create",
+                  [](const Normal<Real>& normal, const std::vector<double>& lower, const std::vector<double>& upper) {
+                    return interruptibly([&] { return TruncatedNormal<Real>(normal, lower, upper); });
+                  });
+  define_rows<LowRankNormal, Real>(module, "LowRank" + bits)
+      .def_static("create", [](const Tensor& mean, const Tensor& loadings, const Tensor& variances, Device device) {
+        return interruptibly([&] {
+          return LowRankNormal<Real>(mean.vector<const double>(), loadings.matrix<const double>(1),
+                                     variances.vector<const double>(), device);
+        });
+      });
+  define_rows<NormalBatch, Real>(module, "Batch" + bits)
+      .def_static("create", [](const Tensor& means, const Tensor& covariances, double epsilon, Device device) {
+        return interruptibly([&] {
+          return NormalBatch<Real>(means.matrix<const double>(1), covariances.matrix<const double>(1), epsilon, device);
+        });
+      });
+}
+
 template <class Real>
 void define_normal(nb::module_& module, const std::string& bits) {
   using Self = Normal<Real>;
-  nb::class_<Self>(module, ("Normal" + bits).c_str())
+  define_rows<Normal, Real>(module, "Normal" + bits)
+      .def_static("from_cholesky",
+                  [](const Tensor& mean, const Tensor& factor, double /*epsilon*/, Device device) {
+                    return interruptibly([&] {
+                      return Self::from_cholesky(mean.vector<const double>(), factor.matrix<const double>(1), device);
+                    });
+                  })
+      .def_static("from_precision",
+                  [](const Tensor& mean, const Tensor& precision, double epsilon, Device device) {
+                    return interruptibly([&] {
+                      return Self::from_precision(mean.vector<const double>(), precision.matrix<const double>(1),
+                                                  epsilon, device);
+                    });
+                  })
       .def_static("create",
                   [](const Tensor& mean, const Tensor& covariance, double epsilon, Device device) {
                     return interruptibly([&] {
@@ -25,26 +98,10 @@ void define_normal(nb::module_& module, const std::string& bits) {
                     });
                   })
       .def("on", [](const Self& self, Device device) { return interruptibly([&] { return self.on(device); }); })
-      .def_prop_ro("dim", &Self::dim)
-      .def_prop_ro("rank", &Self::rank)
       .def_prop_ro("epsilon", &Self::epsilon)
-      .def_prop_ro("log_det", &Self::log_det)
       .def_prop_ro("mean", [](const Self& self) { return share(self.mean().as_column(), nb::find(self)); })
       .def_prop_ro("cov", [](const Self& self) { return share(self.covariance(), nb::find(self)); })
-      .def_prop_ro("factor", [](const Self& self) { return share(self.factor(), nb::find(self)); })
-      .def("sample",
-           [](const Self& self, const Tensor& out, Seed seed, Seed first, Handle stream) {
-             interruptibly([&] { self.sample(out.matrix<Real>(1), {seed, first}, stream_of(stream)); });
-           })
-      .def("evaluate",
-           [](const Self& self, bool distance, const Tensor& points, const Tensor& out, double epsilon, Handle stream) {
-             const MatrixView<const Real> rows = points.matrix<const Real>(1);
-             const DensityOptions options{stream_of(stream), epsilon};
-             interruptibly([&] {
-               distance ? self.mahalanobis2(rows, out.vector<Real>(), options)
-                        : self.logpdf(rows, out.vector<Real>(), options);
-             });
-           });
+      .def_prop_ro("factor", [](const Self& self) { return share(self.factor(), nb::find(self)); });
 }
 
 template <class Real>
@@ -103,6 +160,7 @@ template <class Real>
 void define_all(nb::module_& module) {
   const std::string bits = std::to_string(8 * sizeof(Real));
   define_normal<Real>(module, bits);
+  define_relatives<Real>(module, bits);
   define_wishart<Real>(module, bits);
   define_parent<Real>(module, bits);
 }

@@ -6,6 +6,7 @@
 #include "host/python/analysis.hpp"
 #include "host/python/distributions.hpp"
 #include "host/python/interruptible.hpp"
+#include "host/python/monte_carlo.hpp"
 #include "host/python/tensor.hpp"
 
 namespace mvnsim::python {
@@ -53,6 +54,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   mvnsim::python::define_tensors(module);
   mvnsim::python::define_distributions(module);
   mvnsim::python::define_analysis(module);
+  mvnsim::python::define_monte_carlo(module);
   module.attr("version") = mvnsim::version();
   module.attr("stream_version") = mvnsim::stream_version;
   module.def("set_num_threads", mvnsim::set_num_threads);

@@ -52,6 +52,21 @@ void require_output(const char* what, const MatrixView<T>& view, Index cols, Dev
   }
 }
 
+template <class Real>
+void require_rows_to_rows(MatrixView<const Real> points, MatrixView<Real> out, Index dim, Device device,
+                          Index width = 0) {
+  require_input("the array of points", points, dim, device);
+  require_output("the output", out, width > 0 ? width : dim, device);
+  if (out.rows() != points.rows()) {
+    throw InvalidArgument(fmt::format("the output has {} entries for {} points", out.rows(), points.rows()));
+  }
+}
+
+template <class Real>
+void require_rows_to_values(MatrixView<const Real> points, VectorView<Real> out, Index dim, Device device) {
+  require_rows_to_rows(points, out.as_column(), dim, device, 1);
+}
+
 /// Returns the dimension, or zero for a negative one, which the checks of shapes refuse.
 inline Index require_matrix_dim(Index dim) {
   if (dim <= max_matrix_dim) return dim > 0 ? dim : 0;
@@ -82,6 +97,15 @@ inline void require_rows_in_stream(Index n, Position where) {
     throw InvalidArgument(
         fmt::format("{} draws from row {} pass the last row of the stream, 2^64 - 1", n, where.first));
   }
+}
+
+/// The draws of a distribution in a new array, which is allocated only for a valid count.
+template <class Real, class Distribution>
+Matrix<Real> new_draws(const Distribution& distribution, Index n, Position where, Stream stream = {}) {
+  require_rows_in_stream(n, where);
+  Matrix<Real> draws(n, distribution.dim(), distribution.device());
+  distribution.sample(draws.view(), where, stream);
+  return draws;
 }
 
 }  // namespace mvnsim

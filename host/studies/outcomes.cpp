@@ -40,7 +40,7 @@ Program outcome_program(const ParentModel& parent, Index n, const std::vector<Sh
 
   const Operand error = b.combine(per_unit, b.centred_mean());
   b.output(0, b.by_rows(Operation::squares, error));
-  const Operand minus_truth = b.constant(moments.covariance, Shape::lower_triangular, -per_unit * per_unit);
+  const Operand minus_truth = b.constant(moments.covariance(), Shape::lower_triangular, -per_unit * per_unit);
   b.output(0,
            b.total(Operation::symmetric_squares, b.combine(per_unit * per_unit, b.sample_covariance(), minus_truth)));
 

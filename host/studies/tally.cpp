@@ -35,7 +35,7 @@ Estimate share(Index hits, Index trials) {
 /// spread, this does not depend on their having met the tails.
 double exact_mean_error_se(const ParentModel& parent, double n, double replicates) {
   const double unit = error_unit(parent);
-  const RowMajor covariance = as_eigen(parent.moments->covariance.view()) / unit / unit;
+  const RowMajor covariance = as_eigen(parent.moments->covariance()) / unit / unit;
   const double columns = parent.mixing.is_identity()
                              ? static_cast<double>(parent.sources)
                              : (as_eigen(parent.mixing.matrix.view()) / unit).colwise().squaredNorm().squaredNorm();

@@ -48,8 +48,16 @@ class MVNSIM_API Normal {
   /// For a covariance that was once stored less precisely than it is now: `epsilon` is its relative rounding error.
   Normal(VectorView<const double> mean, MatrixView<const double> covariance, double epsilon, Device device = {});
 
-  /// The same distribution with the very same factor, on another device.
+  /// From a lower triangular L with L·Lᵀ = covariance, in O(p²). With a positive diagonal it has full rank, however
+  /// ill-conditioned it is.
+  static Normal from_cholesky(VectorView<const double> mean, MatrixView<const double> factor, Device device = {});
+  /// From the inverse of the covariance, which must be positive definite.
+  static Normal from_precision(VectorView<const double> mean, MatrixView<const double> precision,
+                               double epsilon = 0x1p-52, Device device = {});
+
+  /// The same distribution with the very same factor, on another device or in the other precision.
   [[nodiscard]] Normal on(Device device) const;
+  [[nodiscard]] Normal<double> in_float64() const;
 
   [[nodiscard]] Device device() const;
   [[nodiscard]] Index dim() const;
@@ -89,10 +97,17 @@ class MVNSIM_API Normal {
   void mahalanobis2(MatrixView<const Real> points, VectorView<Real> out, DensityOptions options = {}) const;
   [[nodiscard]] Vector<Real> mahalanobis2(MatrixView<const Real> points, DensityOptions options = {}) const;
 
+  /// Writes the gradient of the log-density at each row, -Σ⁻¹·(x - mean). If Σ is singular, only its part along the
+  /// support has a meaning, and the support is not tested. The first call makes the inverse, and waits for that.
+  void grad_logpdf(MatrixView<const Real> points, MatrixView<Real> out, Stream stream = {}) const;
+
   /// For the library's own use.
   [[nodiscard]] const NormalModel& model() const;
 
  private:
+  template <class>
+  friend class Normal;
+
   Normal(std::shared_ptr<const NormalModel> model, Device device);
 
   std::shared_ptr<const NormalOnDevice<Real>> resident_;

@@ -3,8 +3,6 @@
 // operations, so the bits are the same at any vector width and on a card. cost() is a place's multiply-adds.
 #pragma once
 
-#include <variant>
-
 #include "kernels/common/exponential.hpp"
 #include "kernels/common/lane.hpp"
 
@@ -124,7 +122,5 @@ struct BoxCoxTerms {
     }
   }
 };
-
-using AnyLaneMap = std::variant<PairSums, BoxCoxTerms>;
 
 }  // namespace mvnsim

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cmath>
-#include <variant>
 
 #include "kernels/common/arithmetic.hpp"
 #include "kernels/common/lane_maps.hpp"
@@ -119,8 +118,5 @@ struct WrapSamples {
     }
   }
 };
-
-template <class Real>
-using AnyMap = std::variant<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite, WrapSamples>;
 
 }  // namespace mvnsim

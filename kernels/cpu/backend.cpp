@@ -8,7 +8,9 @@
 #include <string>
 #include <variant>
 
+#include "kernels/common/integration_maps.hpp"
 #include "kernels/common/merge_tree.hpp"
+#include "kernels/common/row_maps.hpp"
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/eigen.hpp"
 #include "kernels/cpu/executable.hpp"
@@ -76,9 +78,12 @@ class CpuKernels final : public Kernels<Real> {
 
   void map(const AnyMap<Real>& any, Stream /*stream*/) const override {
     std::visit(
-        [](const auto& functor) {
+        [](const auto& passed) {
+          const auto& functor = *passed.functor;
           for_each_range(functor.count(), 1, functor.cost() * tuning::work_per_normal, [&](Index begin, Index end) {
-            for (Index i = begin; i < end; ++i) functor(i);
+            // A copy of its own, which no store can alias, stays in registers.
+            const auto own = functor;
+            for (Index i = begin; i < end; ++i) own(i);
           });
         },
         any);
@@ -135,7 +140,8 @@ class CpuBackend final : public Backend {
 
   void map_lanes(const AnyLaneMap& any, Index first, Index last, Stream /*stream*/) const override {
     std::visit(
-        [&]<class Functor>(const Functor& functor) {
+        [&]<class Functor>(Passed<Functor> passed) {
+          const Functor& functor = *passed.functor;
           const LaneMapKernel<Functor>& kernel = isa_.lanes->maps;
           const Index width = functor.width();
           for_each_range(last - first, isa_.lanes->strip_width, functor.cost(), [&](Index begin, Index end) {

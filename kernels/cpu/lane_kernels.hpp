@@ -1,7 +1,7 @@
 // The second table of kernels that is built for each instruction set: those that give each lane a column of its own.
 #pragma once
 
-#include "kernels/common/lane_maps.hpp"
+#include "kernels/common/any_map.hpp"
 #include "mvnsim/config.hpp"
 
 namespace mvnsim::cpu {
@@ -14,7 +14,7 @@ struct LaneMapKernel {
 template <class Variant>
 struct LaneMapKernels;
 template <class... Functors>
-struct LaneMapKernels<std::variant<Functors...>> : LaneMapKernel<Functors>... {};
+struct LaneMapKernels<OneOf<Functors...>> : LaneMapKernel<Functors>... {};
 
 /// Replaces two adjacent rows (x, y) by (c·x + s·y, c·y - s·x).
 struct Rotation {

@@ -5,6 +5,8 @@
 #include <string>
 #include <variant>
 
+#include "kernels/common/integration_maps.hpp"
+#include "kernels/common/row_maps.hpp"
 #include "kernels/cuda/executable.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/moments.hpp"
@@ -87,7 +89,7 @@ class CudaKernels final : public Kernels<Real> {
 
   void map(const AnyMap<Real>& any, Stream stream) const override {
     const CurrentCard current = card_.select();
-    std::visit([&](const auto& functor) { launch_map(card_, functor, stream); }, any);
+    std::visit([&](const auto& passed) { launch_map(card_, *passed.functor, stream); }, any);
   }
 
  private:
@@ -209,9 +211,11 @@ class CudaBackend final : public Backend {
 
   void map_lanes(const AnyLaneMap& any, Index begin, Index end, Stream stream) const override {
     const CurrentCard current = card_.select();
-    std::visit([&]<class Functor>(
-                   const Functor& functor) { launch_map(card_, ThreadPerPlace<Functor>{functor, begin, end}, stream); },
-               any);
+    std::visit(
+        [&]<class Functor>(Passed<Functor> passed) {
+          launch_map(card_, ThreadPerPlace<Functor>{*passed.functor, begin, end}, stream);
+        },
+        any);
   }
 
   void variates(const Law& law, const Segments& segments, MatrixView<double> out, Stream stream) const override {

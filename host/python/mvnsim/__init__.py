@@ -9,24 +9,30 @@
 
 from mvnsim import _core
 from mvnsim._algebra import Conditionals, Ellipsoid, Independence, Regression
+from mvnsim._batch import NormalBatch
 from mvnsim._components import PrincipalComponents, pca
 from mvnsim._core import CheckFailed, DeviceError, DeviceUnavailable, Error
 from mvnsim._device_array import DeviceArray
 from mvnsim._diagnostics import Normality, NormalityTest, Outliers, normality, outliers, qq_correlation
+from mvnsim._estimates import Average, Probability, Risk
 from mvnsim._fit import Fit, MeanTest, fit, hotelling, independence
+from mvnsim._low_rank import LowRankNormal
 from mvnsim._normal import Normal
 from mvnsim._repair import Repair, repair
 from mvnsim._results import CltRates, CltSize, CltStudy, Estimate, Histogram, Moments, Power, SampleStatistics
 from mvnsim._seeds import Generator
 from mvnsim._settings import devices, num_threads, set_num_threads
+from mvnsim._student import StudentT
 from mvnsim._studies import clt_study, moments
 from mvnsim._transforms import BoxCox, box_cox, transform
+from mvnsim._truncated import TruncatedNormal
 from mvnsim._wishart import InverseWishart, Wishart
 
 __version__: str = _core.version
 stream_version: int = _core.stream_version
 
 __all__ = [
+    "Average",
     "BoxCox",
     "CheckFailed",
     "CltRates",
@@ -44,17 +50,23 @@ __all__ = [
     "Histogram",
     "Independence",
     "InverseWishart",
+    "LowRankNormal",
     "MeanTest",
     "Moments",
     "Normal",
+    "NormalBatch",
     "Normality",
     "NormalityTest",
     "Outliers",
     "Power",
     "PrincipalComponents",
+    "Probability",
     "Regression",
     "Repair",
+    "Risk",
     "SampleStatistics",
+    "StudentT",
+    "TruncatedNormal",
     "Wishart",
     "box_cox",
     "clt_study",

@@ -111,11 +111,12 @@ class Calls:
             raise ValueError(f"{what} has the shape {shape}, but must end in {self.row}")
         return shape[: -len(self.row)]
 
-    def evaluate(self, compute: Callable[..., None], x: Any, out: Any, stream: Any) -> Array:
-        """Calls compute(points, out, epsilon, stream). The result is where x is."""
+    def evaluate(self, compute: Callable[..., None], x: Any, out: Any, stream: Any, each: Shape = ()) -> Array:
+        """Calls compute(points, out, epsilon, stream). The result is where x is, and has the shape `each` for a point."""
         handle = stream_handle(stream)
         on_card = is_on_card(x)
         points, shape, epsilon = self.rows_of(x, handle, "x")
+        shape += each
 
         if out is None:
             result, values = self.empty(shape, on_card)

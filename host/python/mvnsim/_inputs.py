@@ -83,6 +83,13 @@ def fetched(values: Any, what: str) -> tuple[NDArray[Any], _core.Device | None]:
     return copy, tensor.device
 
 
+def kept(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only copy in float64, which the caller's later changes cannot reach."""
+    copy = np.array(array, FLOAT64, order="C")
+    copy.flags.writeable = False
+    return copy
+
+
 def readable(array: NDArray[Any], dtype: np.dtype[Any]) -> _core.Tensor:
     """Copies only to convert or to align."""
     return _core.Tensor(array if array.dtype == dtype and array.flags.aligned else array.astype(dtype), False)

@@ -1,11 +1,10 @@
 """The multivariate normal distribution."""
 
 import copy
-import functools
 import json
 import os
 import pathlib
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from mvnsim import _core
 from mvnsim._algebra import Conditionals, Ellipsoid, Independence, Regression, blocks
-from mvnsim._calls import Array, Calls
+from mvnsim._calls import Calls
+from mvnsim._distribution import Gaussian
+from mvnsim._estimates import Probability, by_variable, probability
 from mvnsim._inputs import epsilon_of, fetched, is_on_card, readable, real_number
 from mvnsim._labels import (
     Labels,
@@ -27,9 +28,11 @@ from mvnsim._labels import (
     shown_names,
     square_in_order,
 )
+from mvnsim._low_rank import LowRankNormal
 from mvnsim._results import Path, SampleStatistics, draw
 from mvnsim._seeds import Seed, give_back, place
 from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision, whole_number
+from mvnsim._truncated import TruncatedNormal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +40,7 @@ if TYPE_CHECKING:
 PICKLE_VERSION = 1
 
 
-class Normal:
+class Normal(Gaussian):
     """N(mean, cov). Immutable, and safe to share among threads.
 
     Args:
@@ -52,6 +55,9 @@ class Normal:
         ValueError: cov is not a covariance matrix. The message names the entry or eigenvalue.
     """
 
+    _core: _core.Normal64
+    _by_factor = False
+
     def __init__(
         self,
         mean: Any,
@@ -60,12 +66,43 @@ class Normal:
         device: object = None,
         names: Iterable[Hashable] | None = None,
     ) -> None:
+        self._read(mean, cov, "cov", dtype, device, names)
+
+    @classmethod
+    def from_cholesky(cls, mean: Any, factor: Any, dtype: DTypeLike = "float64", device: object = None) -> "Normal":
+        """From a lower triangular L with L @ L.T = cov, which is taken as it is."""
+        made = object.__new__(cls)
+        made._read(mean, factor, "factor", dtype, device)
+        return made
+
+    @classmethod
+    def from_precision(cls, mean: Any, precision: Any, dtype: DTypeLike = "float64", device: object = None) -> "Normal":
+        """From the inverse of the covariance, which must be positive definite."""
+        made = object.__new__(cls)
+        made._read(mean, precision, "precision", dtype, device)
+        return made
+
+    @staticmethod
+    def from_diagonal(mean: Any, variances: Any, dtype: DTypeLike = "float64", device: object = None) -> LowRankNormal:
+        """Independent variables, at a cost of O(p)."""
+        return LowRankNormal(mean, None, variances, dtype, device)
+
+    @staticmethod
+    def from_low_rank(
+        mean: Any, loadings: Any, variances: Any, dtype: DTypeLike = "float64", device: object = None
+    ) -> LowRankNormal:
+        """With cov = loadings @ loadings.T + diag(variances), which is never formed."""
+        return LowRankNormal(mean, loadings, variances, dtype, device)
+
+    def _read(
+        self, mean: Any, cov: Any, what: str, dtype: DTypeLike, device: object, names: Iterable[Hashable] | None = None
+    ) -> None:
         labels = covariance_labels(cov)
-        matrix, card = fetched(square_in_order(cov, labels, "cov"), "cov")
+        matrix, card = fetched(square_in_order(cov, labels, what), what)
         if matrix.size == 1:
             matrix = matrix.reshape(1, 1)
         if matrix.ndim != 2:
-            raise ValueError(f"cov must be a square matrix, but has the shape {matrix.shape}")
+            raise ValueError(f"{what} must be a square matrix, but has the shape {matrix.shape}")
         centre, other_card = (
             (np.zeros(len(matrix)), None) if mean is None else fetched(in_order(mean, labels, "mean"), "mean")
         )
@@ -78,7 +115,7 @@ class Normal:
             if len(labels) != len(matrix):
                 raise ValueError(f"there are {len(labels)} names for {len(matrix)} variables")
         on = open_device(device) if device is not None else card or other_card or CPU
-        self._create(centre.reshape(-1), matrix, epsilon_of(cov, matrix), precision(dtype), on, labels)
+        self._create(centre.reshape(-1), matrix, epsilon_of(cov, matrix), precision(dtype), on, labels, what)
 
     def _create(
         self,
@@ -88,9 +125,12 @@ class Normal:
         dtype: np.dtype[Any],
         device: _core.Device,
         names: Labels | None,
+        what: str = "cov",
     ) -> None:
         kind = _core.Normal32 if dtype == FLOAT32 else _core.Normal64
-        self._core = kind.create(readable(mean, FLOAT64), readable(cov, FLOAT64), epsilon, device)
+        create = {"cov": kind.create, "factor": kind.from_cholesky, "precision": kind.from_precision}[what]
+        self._by_factor = what == "precision" or (what == "factor" and bool((cov.diagonal() > 0).all()))
+        self._core = create(readable(mean, FLOAT64), readable(cov, FLOAT64), epsilon, device)
         self._calls = Calls(device, dtype, (self._core.dim,))
         self._names = names
 
@@ -130,6 +170,7 @@ class Normal:
     def _derived(self, core: _core.Normal64, names: Labels | None) -> "Normal":
         made = copy.copy(self)
         made._core, made._calls, made._names = core, Calls(self._calls.device, self.dtype, (core.dim,)), names
+        made._by_factor = False
         return made
 
     def _names_at(self, places: list[int]) -> Labels | None:
@@ -139,7 +180,7 @@ class Normal:
         return {
             "version": PICKLE_VERSION,
             "mean": self.mean,
-            "cov": self.cov,
+            **({"factor": self.factor} if self._by_factor else {"cov": self.cov}),
             "epsilon": self._core.epsilon,
             "dtype": self.dtype.name,
             "device": self.device,
@@ -149,13 +190,15 @@ class Normal:
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > PICKLE_VERSION:
             raise ValueError("this distribution was pickled by a later mvnsim")
+        what = "factor" if "factor" in state else "cov"
         self._create(
             state["mean"],
-            state["cov"],
+            state[what],
             state["epsilon"],
             np.dtype(state["dtype"]),
             open_device(state["device"]),
             state["names"],
+            what,
         )
 
     def __copy__(self) -> "Normal":
@@ -173,27 +216,6 @@ class Normal:
         return moved
 
     @property
-    def dim(self) -> int:
-        return self._core.dim
-
-    @property
-    def rank(self) -> int:
-        return self._core.rank
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._calls.dtype
-
-    @property
-    def device(self) -> str:
-        return self._calls.device.id
-
-    @property
-    def names(self) -> Labels | None:
-        """The variables' names, if the parameters had any."""
-        return self._names if are_names(self._names) else None
-
-    @property
     def mean(self) -> NDArray[np.float64]:
         """Read-only and in host memory, like `cov` and `factor`."""
         return self._core.mean[:, 0]
@@ -207,46 +229,30 @@ class Normal:
         """L with L @ L.T = cov: the Cholesky factor, unless the correlation matrix is singular."""
         return self._core.factor
 
-    @property
-    def log_det(self) -> float:
-        """Of the covariance; if that is singular, of the product of its nonzero eigenvalues."""
-        return self._core.log_det
+    def probability(
+        self,
+        lower: Any = None,
+        upper: Any = None,
+        tolerance: float | None = 1e-5,
+        seed: int | None = None,
+        relative_tolerance: float | None = 1e-3,
+        max_points: int | None = None,
+    ) -> Probability:
+        """P(lower <= x <= upper), for one box or, with leading axes, for many.
 
-    def sample(self, n: Any = None, seed: Seed = None, first: int = 0, out: Any = None, stream: Any = None) -> Array:
-        """Rows `first` to `first + n - 1` of the seed's sequence: NumPy on the CPU, and a DeviceArray on a card.
-
-        Args:
-            n: A count, which gives the shape (n, p), or a tuple of leading axes. It may be left out beside `out`.
-            seed: A number from 0 to 2**64 - 1, a Generator, or None for a fresh one.
-            out: An array to fill and return. It needs the result's shape, type and device, and may be strided.
-            stream: On a card, only queues the work on this CUDA stream. By default the call waits.
+        A bound is p numbers, one for all variables, a dict of some, or None. The work goes on until three standard
+        errors are within both tolerances, of which None sets one aside. It warns if `max_points` come first.
         """
-        return self._calls.sample(self._core.sample, n, seed, first, out, stream)
+        low, high = self._bounds(lower, upper)
+        return probability(self._core.in_float64(), low, high, tolerance, relative_tolerance, max_points, seed)
 
-    def chunks(self, n: int, seed: Seed = None, first: int = 0, rows: int | None = None) -> Iterator[Array]:
-        """The rows of `sample(n, seed, first)` as new arrays of up to `rows` each, in bounded memory."""
-        total = whole_number(n, "n")
-        chunk_values = 2**19 if self._calls.on_cpu else 2**25
-        step = max(chunk_values // self.dim, 1) if rows is None else whole_number(rows, "rows")
-        if step == 0:
-            raise ValueError("rows must be 1 or more")
-        chosen, start = place(seed, first, total)
-        return (self.sample(min(step, total - done), chosen, start + done) for done in range(0, total, step))
+    def truncated(self, lower: Any = None, upper: Any = None) -> TruncatedNormal:
+        """This distribution within a box, whose bounds are as in `probability`."""
+        return TruncatedNormal(self, *self._bounds(lower, upper))
 
-    def logpdf(self, x: Any, out: Any = None, stream: Any = None) -> Array:
-        """The log-density of each point, where the last axis of x is a point and any others are kept.
-
-        It is NaN for a point with a NaN, and -inf for one that is infinite or off the support. The result is on a card
-        if x is. `out` and `stream` are as in `sample`.
-        """
-        return self._calls.evaluate(
-            functools.partial(self._core.evaluate, False), in_order(x, self._names, "x"), out, stream
-        )
-
-    def mahalanobis2(self, x: Any, out: Any = None, stream: Any = None) -> Array:
-        """The squared Mahalanobis distance of each point; otherwise as `logpdf`."""
-        return self._calls.evaluate(
-            functools.partial(self._core.evaluate, True), in_order(x, self._names, "x"), out, stream
+    def _bounds(self, lower: Any, upper: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        return by_variable(lower, -np.inf, self._names, self.dim, "lower"), by_variable(
+            upper, np.inf, self._names, self.dim, "upper"
         )
 
     def marginal(self, variables: Any) -> "Normal":
@@ -312,19 +318,13 @@ class Normal:
             "device": self.device,
         }
 
-    def entropy(self) -> float:
-        """In nats; if singular, within the support."""
-        return _core.entropy(self._core)
-
     def kl(self, other: "Normal") -> float:
         """KL(self ‖ other) in nats, with the variables matched by name. It is infinite if the supports differ."""
         if not isinstance(other, Normal):
             raise TypeError(f"other must be an mvnsim.Normal, not a {type(other).__name__}")
         if self.names and other.names and self.names != other.names and self.dim == other.dim:
             other = other._marginal([position_of(name, other.names, other.dim) for name in self.names])
-        if other.dtype != self.dtype:
-            other = Normal._of_model(other.__getstate__(), self.dtype, "cpu")
-        return _core.kl(self._core, other._core)
+        return _core.kl(self._core.in_float64(), other._core.in_float64())
 
     def ellipsoid(self, coverage: float = 0.95) -> Ellipsoid:
         """The smallest region that holds a draw with this probability."""

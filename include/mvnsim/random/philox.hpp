@@ -20,6 +20,10 @@ enum class Purpose : std::uint32_t {
   normal_statistics = 4,  ///< The mean and covariance of a normal sample, from their exact law.
   parents = 5,            ///< The variates behind a sample's observations.
   null_samples = 6,       ///< The normal samples from which a test's p-value is simulated.
+  scrambling = 7,         ///< The scrambling of Sobol points.
+  truncation = 8,         ///< The proposals for a truncated draw.
+  factors = 9,            ///< The common factors of a low-rank draw.
+  student = 10,           ///< The χ variate of a Student t draw.
 };
 
 /// Replaces each of K counters by its four random words. The K are independent, which hides their latency.

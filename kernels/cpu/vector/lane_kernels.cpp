@@ -1,6 +1,9 @@
 // Compiled once for each instruction set, under the rules of instruction_set.cpp.
 #include "kernels/cpu/lane_kernels.hpp"
 
+#include "kernels/common/integration_maps.hpp"
+#include "kernels/common/lane_maps.hpp"
+#include "kernels/common/row_maps.hpp"
 #include "kernels/cpu/vector/group_lanes.hpp"
 
 namespace mvnsim::cpu::MVNSIM_ISA {
@@ -23,7 +26,7 @@ void run_lanes(const Functor& shared, Index row, Index begin, Index end) {
 }
 
 template <class... Functors>
-constexpr LaneMapKernels<std::variant<Functors...>> map_kernels(const std::variant<Functors...>* /*which*/) {
+constexpr LaneMapKernels<OneOf<Functors...>> map_kernels(const OneOf<Functors...>* /*which*/) {
   return {LaneMapKernel<Functors>{run_lanes<Functors>}...};
 }
 
