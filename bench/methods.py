@@ -24,6 +24,7 @@ from scipy import stats
 from sklearn import covariance, decomposition
 
 ROUNDS = 3
+HEADER = ["Method", "n", "p", "mvnsim, ms", "Peer", "Peer, ms", "Times as fast"]
 
 
 @dataclass
@@ -138,12 +139,16 @@ def row_of(case: Case) -> list[str]:
     ]
 
 
+def package_of(build: Path) -> Any:
+    sys.path.insert(0, str(build.resolve() / "python"))
+    return importlib.import_module("mvnsim")
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     build = Path(sys.argv[1]).resolve()
-    sys.path.insert(0, str(build / "python"))
-    mvnsim = importlib.import_module("mvnsim")
+    mvnsim = package_of(build)
     with tempfile.TemporaryDirectory() as folder:
         rows = [row_of(file_case(build, Path(folder) / "x.csv", *form)) for form in ((6, 2), (6, 10), (17, 10))]
     for shape in ((2_000_000, 10), (200_000, 100), (20_000, 1000), (300, 20_000)):
@@ -152,9 +157,8 @@ def main() -> None:
     rows += [row_of(case) for case in cases_of_few_columns(mvnsim)]
 
     versions = (f"{name} {importlib.metadata.version(name)}" for name in ("scipy", "scikit-learn", "pandas"))
-    header = ["Method", "n", "p", "mvnsim, ms", "Peer", "Peer, ms", "Times as fast"]
     text = "\n".join(
-        [f"Peers: {', '.join(versions)}.", "", *tables.table(header, sorted(rows, key=lambda row: row[0]))]
+        [f"Peers: {', '.join(versions)}.", "", *tables.table(HEADER, sorted(rows, key=lambda row: row[0]))]
     )
     print(text)
     if len(sys.argv) > 2:

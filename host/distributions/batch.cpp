@@ -3,11 +3,12 @@
 #include "host/distributions/batch_factors.hpp"
 #include "host/distributions/program_builder.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/lazy.hpp"
 #include "host/runtime/tiles.hpp"
 
 namespace mvnsim {
 
-/// All but the special members' own models are on the device.
+/// All but the triangles are on the device.
 struct BatchModel : BatchFactors {
   BatchModel(MatrixView<const double> given_means, MatrixView<const double> covariances, double epsilon, Device device)
       : BatchFactors(given_means, covariances, epsilon, device), means(to_device(given_means, device)) {
@@ -16,7 +17,6 @@ struct BatchModel : BatchFactors {
     normals = device.backend().kernels<double>().compile(std::move(steps).finish());
     if (device.is_cpu()) return;
     factors = to_device(factors, device);
-    whiteners = to_device(whiteners, device);
     log_peaks = to_device(log_peaks, device);
     for (auto& [member, normal] : special) normal = normal.on(device);
   }
@@ -26,7 +26,13 @@ struct BatchModel : BatchFactors {
     throw InvalidArgument(fmt::format("{} rows cannot be shared evenly among {} members", rows, means.rows()));
   }
 
+  const Matrix<double>& inverses() const {
+    const Device device = means.view().device();
+    return lazy_inverses.get([&] { return device.is_cpu() ? whiteners() : to_device(whiteners(), device); });
+  }
+
   Matrix<double> means;
+  Lazy<Matrix<double>> lazy_inverses;
   std::unique_ptr<Executable> normals;
 };
 
@@ -57,6 +63,16 @@ Index NormalBatch<Real>::size() const {
 template <class Real>
 Index NormalBatch<Real>::dim() const {
   return model_->means.cols();
+}
+
+template <class Real>
+MatrixView<const double> NormalBatch<Real>::means() const {
+  return model_->means;
+}
+
+template <class Real>
+MatrixView<const double> NormalBatch<Real>::lower_triangles() const {
+  return model_->triangles;
 }
 
 template <class Real>
@@ -93,6 +109,7 @@ void NormalBatch<Real>::logpdf(MatrixView<const Real> points, VectorView<Real> o
   const Stream stream = options.stream;
   require_rows_to_values(points, out, p, device());
   const Index each = model.rows_each(points.rows());
+  const Matrix<double>& inverses = model.inverses();
   for_each_tile(device(), points.rows(), 2 * p + 1, [&](Index first, Index count) {
     const MatrixView<const Real> some = points.rows(first, first + count);
     const Workspace wide(count, p, device(), stream);
@@ -102,7 +119,7 @@ void NormalBatch<Real>::logpdf(MatrixView<const Real> points, VectorView<Real> o
     adjust_rows<Real, double>({some, wide.view()}, stream);
     add_terms({.dim = p,
                .depth = p,
-               .matrix = model.whiteners.data(),
+               .matrix = inverses.data(),
                .terms = wide.view().data(),
                .out = whitened.view().data(),
                .centre = model.means.data(),

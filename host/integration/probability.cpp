@@ -28,15 +28,16 @@ struct Integral {
     const Estimate scaled = sums.estimate(points);
     result->log_value = std::min(std::log(scaled.value) + log_scale, 0.0);
     result->value = std::exp(result->log_value);
+    const double rounding = 1e-14 * (1 + std::abs(log_scale));
     // The scramblings can agree more closely than the arithmetic does. Where all are zero, they say nothing.
-    result->relative_se = scaled.value > 0 ? std::max(scaled.se / scaled.value, 1e-14 * (1 - result->log_value))
-                                           : std::numeric_limits<double>::infinity();
+    result->relative_se =
+        scaled.value > 0 ? std::max(scaled.se / scaled.value, rounding) : std::numeric_limits<double>::infinity();
     result->se =
         scaled.value > 0 ? result->value * result->relative_se : std::exp(log_scale) / static_cast<double>(points);
     result->n = points;
     result->converged = 3 * result->se <= options.tolerance && 3 * result->relative_se <= options.relative_tolerance;
     const Index most = options.max_points > 0 ? options.max_points : default_work / (rank * (rank / 2 + 200));
-    return result->converged || points > std::min(most, Sobol::most_points) / 2;
+    return result->converged || rounding > 1e-4 || points > std::min(most, Sobol::most_points) / 2;
   }
 };
 

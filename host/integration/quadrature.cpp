@@ -20,7 +20,9 @@ class Bivariate {
     const double mode = find_mode(start);
     const double peak = log_height(mode);
     if (std::isinf(peak)) return peak;
-    return peak + std::log((walk(mode, -1, peak) + walk(mode, 1, peak)) / std::sqrt(2 * std::numbers::pi));
+    const double area = walk(mode, -1, peak) + walk(mode, 1, peak);
+    // So far out that a panel is lost in the rounding of its place, the area is lost in that of the peak.
+    return area > 0 && std::isfinite(area) ? peak + std::log(area / std::sqrt(2 * std::numbers::pi)) : peak;
   }
 
  private:

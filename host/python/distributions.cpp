@@ -67,6 +67,8 @@ void define_relatives(nb::module_& module, const std::string& bits) {
         });
       });
   define_rows<NormalBatch, Real>(module, "Batch" + bits)
+      .def("means", [](const NormalBatch<Real>& self) { return give(to_host(self.means())); })
+      .def("triangles", [](const NormalBatch<Real>& self) { return give(to_host(self.lower_triangles())); })
       .def_static("create", [](const Tensor& means, const Tensor& covariances, double epsilon, Device device) {
         return interruptibly([&] {
           return NormalBatch<Real>(means.matrix<const double>(1), covariances.matrix<const double>(1), epsilon, device);

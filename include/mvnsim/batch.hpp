@@ -23,6 +23,9 @@ class MVNSIM_API NormalBatch {
   [[nodiscard]] Device device() const;
   [[nodiscard]] Index size() const;
   [[nodiscard]] Index dim() const;
+  [[nodiscard]] MatrixView<const double> means() const;  ///< On the device.
+  /// Of the covariances, row by row, in host memory.
+  [[nodiscard]] MatrixView<const double> lower_triangles() const;
 
   /// Draw i of member b takes the standard normals of row (where.first + i)·size() + b of the stream.
   void sample(MatrixView<Real> out, Position where, Stream stream = {}) const;

@@ -32,7 +32,9 @@ def test_a_portfolio_has_the_risks_of_its_law(anywhere, option, law):
 
     quantile, shortfall = found["value_at_risk"], found["expected_shortfall"]
     assert quantile["value"] == pytest.approx(law.ppf(0.95), abs=4.5 * quantile["se"])
-    assert shortfall["value"] == pytest.approx(law.expect(lb=law.ppf(0.95), conditional=True), abs=4.5 * shortfall["se"])
+    assert shortfall["value"] == pytest.approx(
+        law.expect(lb=law.ppf(0.95), conditional=True), abs=4.5 * shortfall["se"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ TEST_P(Family, EveryOperationHasItsKnownAnswer) {
 }
 
 TEST_P(Family, ProbabilitiesAreThePublishedOnes) {
-  const Normal<double> genz(zeros(3), Matrix<double>{{1, 0.6, 1.0 / 3}, {0.6, 1, 11.0 / 15}, {1.0 / 3, 11.0 / 15, 1}}, device());
+  const Normal<double> genz(zeros(3), Matrix<double>{{1, 0.6, 1.0 / 3}, {0.6, 1, 11.0 / 15}, {1.0 / 3, 11.0 / 15, 1}},
+                            device());
   const Normal<double> scales({1.23, 3}, Matrix<double>{{1e-10, 0}, {0, 4}}, device());
 
   const Probability found = probability(genz, {}, {1, 4, 2}, {.tolerance = 1e-6});
@@ -78,14 +79,16 @@ TEST_P(Family, AnyChunkingAndLayoutGivesTheRowsOfTheCpu) {
 
   check([](const Normal<double>& base) { return StudentT<double>(3, base); });
   check([&](const Normal<double>& base) { return TruncatedNormal<double>(base, lower, {}); });
-  check([&](const Normal<double>& base) { return LowRankNormal<double>(base.mean(), loadings, {1, 2, 0, 3, 4}, base.device()); });
+  check([&](const Normal<double>& base) {
+    return LowRankNormal<double>(base.mean(), loadings, {1, 2, 0, 3, 4}, base.device());
+  });
 }
 
 TEST_P(Family, AProbabilityHasTheSameBitsOnEveryBackEnd) {
   const auto factor = matrix_of(6, 6, [](Index i, Index j) { return j > i ? 0 : 1 / static_cast<double>(1 + i - j); });
   const auto find = [&](Device on) {
-    return probability(Normal<double>::from_cholesky(zeros(6), factor, on), {0, -1, -infinity, 1, 0, 0}, {2, 3, 1, infinity, 9, 4},
-                       {0, 0, 8192, 7});
+    return probability(Normal<double>::from_cholesky(zeros(6), factor, on), {0, -1, -infinity, 1, 0, 0},
+                       {2, 3, 1, infinity, 9, 4}, {0, 0, 8192, 7});
   };
 
   EXPECT_EQ(find(device()).value, find(open_back_end("scalar")).value);
@@ -112,9 +115,9 @@ TEST(Estimates, DoNotDependOnTheThreads) {
   const auto results = [&](int threads) {
     const int before = num_threads();
     set_num_threads(threads);
-    const std::vector values{expect(normal, f, {.n = 900001}).value, expect(normal, f, {.sampling = Sampling::sobol}).value,
-                             risk(normal, f).expected_shortfall.value,
-                             probability(normal, parameters.mean, {}, {0, 0, 1 << 17}).value};
+    const std::vector values{
+        expect(normal, f, {.n = 900001}).value, expect(normal, f, {.sampling = Sampling::sobol}).value,
+        risk(normal, f).expected_shortfall.value, probability(normal, parameters.mean, {}, {0, 0, 1 << 17}).value};
     set_num_threads(before);
     return values;
   };

@@ -153,7 +153,7 @@ def test_draws_from_a_far_orthant_have_its_conditional_probabilities():
         (lambda: equi(3).probability([0, 0]), r"must end in \(3,\)"),
         (lambda: equi(3).truncated([0, 1, 0], 1), "variable 2 .* no probability between 1 and 1"),
         (lambda: equi(2, 1.0).truncated([1, -INF], [INF, 0]), "misses the support"),
-        (lambda: wishart_normal(150).truncated(0), "hopeless"),
+        (lambda: wishart_normal(250).truncated(0), "hopeless"),
         (lambda: equi(2).expect(lambda x: x), r"must map the shape .* but gave \(\d+, 2\)"),
         (lambda: equi(2).expect(lambda x: np.where(x[:, 0] > 3, np.nan, 0)), "gave nan"),
         (lambda: equi(2).expect(np.sum, method="halton"), "plain, antithetic or sobol"),
@@ -182,7 +182,9 @@ def test_the_errors_of_expectations_cover_the_truth(method, law):
 
 def test_sobol_sampling_converges_faster():
     def rate(method):
-        errors = [[equi(3).expect(smooth, n, seed, method).value - SMOOTH_MEAN for seed in range(24)] for n in (2**12, 2**19)]
+        errors = [
+            [equi(3).expect(smooth, n, seed, method).value - SMOOTH_MEAN for seed in range(24)] for n in (2**12, 2**19)
+        ]
         small, large = np.sqrt(np.mean(np.square(errors), axis=1))
         return np.log(small / large) / np.log(2**7)
 
@@ -226,7 +228,9 @@ def test_a_plain_expectation_averages_the_seeds_own_draws():
 
 
 @pytest.mark.parametrize("level", [0.01, 0.5, 0.95, 0.9999])
-@pytest.mark.parametrize("loss", [lambda x: np.exp(x[:, 0]), lambda x: np.maximum(x[:, 1], 0), lambda x: x[:, 0].round()])
+@pytest.mark.parametrize(
+    "loss", [lambda x: np.exp(x[:, 0]), lambda x: np.maximum(x[:, 1], 0), lambda x: x[:, 0].round()]
+)
 def test_streamed_risks_are_those_of_the_sorted_losses(level, loss):
     found = equi(2).risk(loss, level, 1_000_000, seed=5)
 
@@ -242,7 +246,9 @@ def test_the_errors_of_risks_cover_the_truth(df):
 
     found = [model.risk(weights, 0.99, 50_000, seed) for seed in range(600)]
 
-    law = (stats.norm if df is None else lambda *at: stats.t(df, *at))(-weights @ mean, np.sqrt(weights @ cov @ weights))
+    law = (stats.norm if df is None else lambda *at: stats.t(df, *at))(
+        -weights @ mean, np.sqrt(weights @ cov @ weights)
+    )
     truths = {"value_at_risk": law.ppf(0.99), "expected_shortfall": law.expect(lb=law.ppf(0.99), conditional=True)}
     for name, truth in truths.items():
         estimates = [getattr(each, name) for each in found]

@@ -46,7 +46,8 @@ def test_the_gradient_is_that_of_the_quadratic_form(device, dtype, tolerance):
 
 
 @pytest.mark.parametrize(
-    ("p", "k", "zeros"), [(1, 0, 0), (5, 0, 2), (3, 5, 0), (40, 3, 0), (40, 3, 2), (40, 3, 7), (40, 3, 40), (1100, 2, 1)]
+    ("p", "k", "zeros"),
+    [(1, 0, 0), (5, 0, 2), (3, 5, 0), (40, 3, 0), (40, 3, 2), (40, 3, 7), (40, 3, 40), (1100, 2, 1)],
 )
 def test_low_rank_plus_diagonal_is_its_dense_distribution(device, p, k, zeros):
     rng = np.random.default_rng(p)
@@ -120,7 +121,11 @@ def test_student_t_is_scipys(device, df):
 
     x = np.asarray(student.sample(5000, seed=1))
 
-    law = stats.multivariate_t(MEAN[:3], COV[:3, :3], df) if df < 1e9 else stats.multivariate_normal(MEAN[:3], COV[:3, :3])
+    law = (
+        stats.multivariate_t(MEAN[:3], COV[:3, :3], df)
+        if df < 1e9
+        else stats.multivariate_normal(MEAN[:3], COV[:3, :3])
+    )
     assert_allclose(student.logpdf(x), law.logpdf(x), rtol=1e-10)
     distances = mvnsim.Normal(MEAN[:3], COV[:3, :3]).mahalanobis2(x)
     assert stats.kstest(distances / 3, stats.f(3, min(df, 1e7)).cdf).pvalue > 1e-4

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from mvnsim import _core
 from mvnsim._calls import Array, Calls, stream_handle
-from mvnsim._inputs import epsilon_of, fetched, is_on_card, kept, readable
+from mvnsim._inputs import epsilon_of, fetched, is_on_card, readable
 from mvnsim._seeds import Seed, give_back, place
 from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision, whole_number
 
@@ -27,29 +27,37 @@ class NormalBatch:
             raise ValueError(
                 f"means and covs need the shapes (B, p) and (B, p, p), not {centres.shape} and {matrices.shape}"
             )
-        self.means, self.covs = (
-            np.broadcast_to(kept(centres), (*size, p)),
-            np.broadcast_to(kept(matrices), (*size, p, p)),
-        )
         on = open_device(device) if device is not None else card or other_card or CPU
-        self._create(epsilon_of(covs, matrices), precision(dtype), on)
-
-    def _create(self, epsilon: float, dtype: np.dtype[Any], device: _core.Device) -> None:
-        self.dim, self.dtype, self.device, self._epsilon = self.means.shape[1], dtype, device.id, epsilon
-        self._calls = Calls(device, dtype, (self.dim,))
-        self._core = (_core.Batch32 if dtype == FLOAT32 else _core.Batch64).create(
-            readable(self.means, FLOAT64), readable(self.covs.reshape(len(self), self.dim**2), FLOAT64), epsilon, device
-        )
+        whole = np.broadcast_to(centres, (*size, p)), np.broadcast_to(matrices, (*size, p, p))
+        self.__setstate__((*whole, epsilon_of(covs, matrices), dtype, on.id))
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.means, self.covs, self._epsilon, self.dtype.name, self.device
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.means, self.covs, epsilon, dtype, device = state
-        self._create(epsilon, np.dtype(dtype), open_device(device))
+        means, covs, self._epsilon, dtype, self.device = state
+        (self._size, self.dim), self.dtype = means.shape, precision(dtype)
+        self._calls = Calls(open_device(self.device), self.dtype, (self.dim,))
+        self._core = (_core.Batch32 if self.dtype == FLOAT32 else _core.Batch64).create(
+            readable(means, FLOAT64),
+            readable(covs.reshape(self._size, self.dim**2), FLOAT64),
+            self._epsilon,
+            self._calls.device,
+        )
+
+    @property
+    def means(self) -> NDArray[np.float64]:
+        """A copy, like `covs`."""
+        return self._core.means()
+
+    @property
+    def covs(self) -> NDArray[np.float64]:
+        covs, (i, j) = np.empty((len(self), self.dim, self.dim)), np.tril_indices(self.dim)
+        covs[:, i, j] = covs[:, j, i] = self._core.triangles()
+        return covs
 
     def __len__(self) -> int:
-        return len(self.means)
+        return int(self._size)
 
     def __repr__(self) -> str:
         return f"NormalBatch(size={len(self)}, dim={self.dim}, dtype={self.dtype.name!r}, device={self.device!r})"

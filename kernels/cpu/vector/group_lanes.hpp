@@ -1,6 +1,8 @@
 // A group's vectors as one lane type, so that arithmetic written for one value has independent chains to overlap.
 #pragma once
 
+#include <utility>
+
 #include "kernels/common/steps.hpp"
 #include "kernels/cpu/vector/tile.hpp"
 
@@ -12,28 +14,33 @@ inline constexpr int unit_rows = group_vectors * Words::count;
 template <class T>
 inline constexpr int unit_groups = Words::count / Lanes<T>::count;
 
-template <class Vector>
+template <class Vector, int Parts>
 struct Several {
-  Vector part[group_vectors];
+  Vector part[Parts];
 };
 
+/// From make(0), make(1) and so on, in that order.
+template <int... Which, class Make>
+MVNSIM_INLINE auto from_parts(std::integer_sequence<int, Which...> /*all*/, Make make) {
+  return Several<decltype(make(0)), sizeof...(Which)>{{make(Which)...}};
+}
+
 /// Applies the function to the first vector of each argument, then to the second, and so on.
-template <class Function, class... Vectors>
-MVNSIM_INLINE auto by_part(Function function, const Several<Vectors>&... arguments) {
-  static_assert(group_vectors == 3);
-  using Result = Several<decltype(function(arguments.part[0]...))>;
-  return Result{{function(arguments.part[0]...), function(arguments.part[1]...), function(arguments.part[2]...)}};
+template <int Parts, class Function, class... Vectors>
+MVNSIM_INLINE auto by_part(Function function, const Several<Vectors, Parts>&... arguments) {
+  return from_parts(std::make_integer_sequence<int, Parts>(),
+                    [&](int v) MVNSIM_LAMBDA { return function(arguments.part[v]...); });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are an operator and a function's name
-#define MVNSIM_OPERATOR_BY_PART(op)                                                               \
-  template <class Vector>                                                                         \
-  MVNSIM_INLINE Several<Vector> operator op(const Several<Vector>& a, const Several<Vector>& b) { \
-    return by_part([](Vector x, Vector y) MVNSIM_LAMBDA { return x op y; }, a, b);                \
+#define MVNSIM_OPERATOR_BY_PART(op)                                                                                    \
+  template <class Vector, int Parts>                                                                                   \
+  MVNSIM_INLINE Several<Vector, Parts> operator op(const Several<Vector, Parts>& a, const Several<Vector, Parts>& b) { \
+    return by_part<Parts>([](Vector x, Vector y) MVNSIM_LAMBDA { return x op y; }, a, b);                              \
   }
-#define MVNSIM_BY_PART(name)                                                                \
-  static MVNSIM_INLINE auto name(const auto&... arguments) {                                \
-    return by_part([](auto... x) MVNSIM_LAMBDA { return Part::name(x...); }, arguments...); \
+#define MVNSIM_BY_PART(name)                                                                       \
+  static MVNSIM_INLINE auto name(const auto&... arguments) {                                       \
+    return by_part<Parts>([](auto... x) MVNSIM_LAMBDA { return Part::name(x...); }, arguments...); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -42,28 +49,31 @@ MVNSIM_OPERATOR_BY_PART(&)
 MVNSIM_OPERATOR_BY_PART(|)
 MVNSIM_OPERATOR_BY_PART(^)
 
-template <class T>
+template <class T, int Parts = group_vectors>
 struct GroupLanes {
   using Scalar = T;
   using Part = Lanes<T>;
-  using Real = Several<typename Part::Real>;
-  using Bits = Several<typename Part::Bits>;
-  static constexpr int parts = group_vectors;
+  using Real = Several<typename Part::Real, Parts>;
+  using Bits = Several<typename Part::Bits, Parts>;
+  static constexpr int parts = Parts;
+  using All = std::make_integer_sequence<int, Parts>;
   static constexpr int count = parts * Part::count;
 
   static MVNSIM_INLINE typename Part::Real& part(Real& a, int which) { return a.part[which]; }
 
-  static MVNSIM_INLINE Real real(T value) { return {{Part::real(value), Part::real(value), Part::real(value)}}; }
+  static MVNSIM_INLINE Real real(T value) {
+    return from_parts(All(), [&](int) MVNSIM_LAMBDA { return Part::real(value); });
+  }
   static MVNSIM_INLINE Bits bits(typename OneLane<T>::Bits value) {
-    return {{Part::bits(value), Part::bits(value), Part::bits(value)}};
+    return from_parts(All(), [&](int) MVNSIM_LAMBDA { return Part::bits(value); });
   }
   template <int Count>
   static MVNSIM_INLINE Bits shift_right(const Bits& a) {
-    return by_part([](auto x) MVNSIM_LAMBDA { return Part::template shift_right<Count>(x); }, a);
+    return by_part<Parts>([](auto x) MVNSIM_LAMBDA { return Part::template shift_right<Count>(x); }, a);
   }
   template <int Count>
   static MVNSIM_INLINE Bits shift_left(const Bits& a) {
-    return by_part([](auto x) MVNSIM_LAMBDA { return Part::template shift_left<Count>(x); }, a);
+    return by_part<Parts>([](auto x) MVNSIM_LAMBDA { return Part::template shift_left<Count>(x); }, a);
   }
   MVNSIM_BY_PART(as_real)
   MVNSIM_BY_PART(as_bits)
@@ -79,10 +89,11 @@ struct GroupLanes {
 
   /// It may also say so of infinities of both signs.
   static MVNSIM_INLINE bool any_nan(const Real& a) {
+    static_assert(Parts == 3);
     return Part::any_nan(Part::add(Part::add(a.part[0], a.part[1]), a.part[2]));
   }
   static MVNSIM_INLINE Real load(const T* from) {
-    return {{Part::load(from), Part::load(from + Part::count), Part::load(from + 2 * Part::count)}};
+    return from_parts(All(), [&](int v) MVNSIM_LAMBDA { return Part::load(from + v * Part::count); });
   }
   static MVNSIM_INLINE void store(const Real& a, T* to) {
     MVNSIM_UNROLL

@@ -11,13 +11,19 @@ namespace {
 
 using Group = GroupLanes<double>;
 
+/// The normal's tails are long chains of dependent operations, and their rows have a multiple of this many vectors.
+template <class Functor>
+inline constexpr int vectors_at_once =
+    std::is_same_v<Functor, GenzWeights> || std::is_same_v<Functor, SobolPoints> ? 4 : group_vectors;
+
 /// The last vector overlaps the one before it, which only writes the same values again.
 template <class Functor>
 void run_lanes(const Functor& shared, Index row, Index begin, Index end) {
   constexpr Index lanes = Lanes<double>::count;
   const Functor functor = shared;
   Index first = begin;
-  for (; first + Group::count <= end; first += Group::count) functor.template run<Group>(row, first);
+  using Wide = GroupLanes<double, vectors_at_once<Functor>>;
+  for (; first + Wide::count <= end; first += Wide::count) functor.template run<Wide>(row, first);
   if (end - begin >= lanes) {
     for (; first < end; first += lanes) functor.template run<Lanes<double>>(row, smaller(first, end - lanes));
   } else if constexpr (lanes > 1) {
