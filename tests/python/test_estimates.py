@@ -201,7 +201,7 @@ def test_sobol_points_are_as_even_as_scipys():
         return sorted(len(set(16 * cells[:, i] + cells[:, j])) for i in range(40) for j in range(i))
 
     ours = special.ndtr(seen[0][:256])
-    assert (np.sort((256 * ours).astype(int), axis=0).T == np.arange(256)).all()
+    assert (np.arange(256) == np.sort((256 * ours).astype(int), axis=0).T).all()
     assert rank_of_cells(ours) == rank_of_cells(stats.qmc.Sobol(40, scramble=False).random(256))
 
 

@@ -109,7 +109,17 @@ def test_the_package_runs_the_command_and_imports_only_numpy():
     assert (imported.stdout, imported.stderr) == ("set()\n", "")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/models.md", "docs/diagnostics.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/models.md",
+        "docs/diagnostics.md",
+        "docs/monte-carlo.md",
+        "docs/distributions.md",
+    ],
+)
 def test_the_manuals_examples_give_what_it_shows(page):
     blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.S)
     examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)

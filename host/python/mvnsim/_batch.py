@@ -15,7 +15,7 @@ from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision, whol
 class NormalBatch:
     """B distributions, from means (B, p) and covariances (B, p, p). Either may be one for all, and the means None.
 
-    Each member follows Normal's rules, and an error names the first bad one. It computes in float64, whatever its `dtype`.
+    Each member follows Normal's rules, and an error names the first bad one. It computes in float64.
     """
 
     def __init__(self, means: Any, covs: Any, dtype: DTypeLike = "float64", device: object = None) -> None:
@@ -63,7 +63,7 @@ class NormalBatch:
         return f"NormalBatch(size={len(self)}, dim={self.dim}, dtype={self.dtype.name!r}, device={self.device!r})"
 
     def sample(self, n: int, seed: Seed = None, first: int = 0, out: Any = None, stream: Any = None) -> Array:
-        """Draws `first` to `first + n - 1` of every member, in the shape (B, n, p). The rest is as in `Normal.sample`."""
+        """Draws `first` to `first + n - 1` of every member, in the shape (B, n, p). Otherwise as `Normal.sample`."""
         count, handle = whole_number(n, "n"), stream_handle(stream)
         result, tensor = self._calls.room_for((len(self), count), out, handle)
         chosen, start = place(seed, first, count)

@@ -112,7 +112,7 @@ class Calls:
         return shape[: -len(self.row)]
 
     def evaluate(self, compute: Callable[..., None], x: Any, out: Any, stream: Any, each: Shape = ()) -> Array:
-        """Calls compute(points, out, epsilon, stream). The result is where x is, and has the shape `each` for a point."""
+        """Calls compute(points, out, epsilon, stream). The result is where x is, and is `each` for a point."""
         handle = stream_handle(stream)
         on_card = is_on_card(x)
         points, shape, epsilon = self.rows_of(x, handle, "x")

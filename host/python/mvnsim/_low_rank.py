@@ -16,8 +16,8 @@ from mvnsim._settings import CPU, FLOAT32, FLOAT64, open_device, precision
 class LowRankNormal(Gaussian):
     """N(mean, loadings @ loadings.T + diag(variances)), at a cost of O(p·k) for each row.
 
-    `loadings` is p by k, or None. `mean` and `variances` may be one number for all, and variances may be zero. It computes
-    in float64, whatever its `dtype`.
+    `loadings` is p by k, or None. `mean` and `variances` may be one number for all, and variances may be zero. It
+    computes in float64, whatever its `dtype`.
     """
 
     def __init__(

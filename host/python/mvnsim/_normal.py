@@ -55,7 +55,6 @@ class Normal(Gaussian):
         ValueError: cov is not a covariance matrix. The message names the entry or eigenvalue.
     """
 
-    _core: _core.Normal64
     _by_factor = False
 
     def __init__(
@@ -130,7 +129,7 @@ class Normal(Gaussian):
         kind = _core.Normal32 if dtype == FLOAT32 else _core.Normal64
         create = {"cov": kind.create, "factor": kind.from_cholesky, "precision": kind.from_precision}[what]
         self._by_factor = what == "precision" or (what == "factor" and bool((cov.diagonal() > 0).all()))
-        self._core = create(readable(mean, FLOAT64), readable(cov, FLOAT64), epsilon, device)
+        self._core: _core.Normal64 = create(readable(mean, FLOAT64), readable(cov, FLOAT64), epsilon, device)
         self._calls = Calls(device, dtype, (self._core.dim,))
         self._names = names
 

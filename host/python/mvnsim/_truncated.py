@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class TruncatedNormal(Distribution):
-    """Exact, independent draws, as `Normal.truncated` makes them. `acceptance` is the share of proposals that are kept."""
+    """Exact, independent draws, as `Normal.truncated` makes them. `acceptance` is the share of proposals kept."""
 
     def __init__(self, normal: "Normal", lower: NDArray[np.float64], upper: NDArray[np.float64]) -> None:
         if lower.ndim > 1 or upper.ndim > 1:
