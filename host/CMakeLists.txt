@@ -44,6 +44,7 @@ target_sources(mvnsim PRIVATE
   integration/sobol.cpp
   integration/tilting.cpp
   integration/truncated.cpp
+  integration/unseen.cpp
   integration/upper_tail.cpp
   runtime/array.cpp
   runtime/cuda_loader.cpp

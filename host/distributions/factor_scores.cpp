@@ -2,6 +2,7 @@
 
 #include <Eigen/QR>
 #include <Eigen/SVD>
+#include <algorithm>
 
 namespace mvnsim {
 namespace {
@@ -28,14 +29,16 @@ FactorScores::FactorScores(MatrixView<const double> loadings, const Eigen::Vecto
   const auto w = as_eigen(loadings).transpose();
   const Index p = variances.size();
   const Index k = w.cols();
-  const auto noisy = variances.array() > 0;
+  const Eigen::ArrayXd norms = k > 0 ? Eigen::ArrayXd(w.rowwise().norm()) : Eigen::ArrayXd::Zero(p);
+  noise = (variances.array() > 1e-24 * norms.square()).select(variances, 0);
+  const auto noisy = noise.array() > 0;
   rank = noisy.count();
   log_det = noisy.select(variances.array().log(), 0).sum();
   if (k == 0) return;
 
   // The coordinates without noise decide the factors in some directions, and leave the others free.
   MatrixXd free = MatrixXd::Identity(k, k);
-  const Eigen::ArrayXd norms = w.rowwise().norm();
+  RowMajor exact_scores;
   const Eigen::VectorXd exact = (!noisy && norms > 0).select(norms.inverse(), 0);
   if (!exact.isZero(0)) {
     const Eigen::JacobiSVD<MatrixXd, Eigen::NoQRPreconditioner> svd(triangle_of(exact.asDiagonal() * w),
@@ -57,16 +60,26 @@ FactorScores::FactorScores(MatrixView<const double> loadings, const Eigen::Vecto
 
   // The free ones are a ridge regression on the noisy coordinates.
   const Eigen::VectorXd inverse_sd = noisy.select(variances.array().rsqrt(), 0);
-  MatrixXd stacked(p + free.cols(), free.cols());
+  const Index count = free.cols();
+  MatrixXd stacked(p + count, count);
   stacked.topRows(p).noalias() = w * free;
   stacked.topRows(p).array().colwise() *= inverse_sd.array();
-  stacked.bottomRows(free.cols()).setIdentity();
-  const MatrixXd r = triangle_of(stacked);
+  stacked.bottomRows(count).setIdentity();
+  // With the largest rows first and pivoted columns, QR is accurate row by row, however unequal the variances are.
+  const Eigen::VectorXd sizes = stacked.rowwise().squaredNorm();
+  Eigen::PermutationMatrix<Eigen::Dynamic> order(p + count);
+  order.setIdentity();
+  std::stable_sort(order.indices().begin(), order.indices().end(), [&](int a, int b) { return sizes[a] > sizes[b]; });
+  stacked = order.transpose() * stacked;
+  const Eigen::ColPivHouseholderQR<Eigen::Ref<MatrixXd>> qr(stacked);
+  const MatrixXd r = qr.matrixQR().topRows(count).triangularView<Eigen::Upper>();
   log_det += log_det_of_gram(r);
-  auto q = stacked.topRows(p);
-  r.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(q);
-  q.array().colwise() *= inverse_sd.array();
-  scores.noalias() = r.triangularView<Eigen::Upper>().solve<Eigen::OnTheRight>(free) * q.transpose();
+  MatrixXd q = MatrixXd::Identity(p + count, count);
+  q.applyOnTheLeft(Eigen::householderSequence(qr.matrixQR(), qr.hCoeffs()));
+  q = order * q;
+  q.topRows(p).array().colwise() *= inverse_sd.array();
+  const MatrixXd pivoted = free * qr.colsPermutation();
+  scores.noalias() = r.triangularView<Eigen::Upper>().solve<Eigen::OnTheRight>(pivoted) * q.topRows(p).transpose();
   if (exact_scores.size() > 0) scores += (MatrixXd::Identity(k, k) - scores * w) * exact_scores;
 }
 

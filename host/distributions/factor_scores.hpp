@@ -13,8 +13,8 @@ struct FactorScores {
   FactorScores(MatrixView<const double> loadings, const Eigen::VectorXd& variances);
 
   RowMajor scores;  ///< f = scores·y
-  /// The part of it that solves for the coordinates without noise. It is empty if they decide no factor.
-  RowMajor exact_scores;
+  /// The variances, with zero for those that are lost in the rounding of a residual.
+  Eigen::VectorXd noise;
   Index rank = 0;
   double log_det = 0;
   /// The largest standard deviation, on the correlation scale, that was taken as zero.

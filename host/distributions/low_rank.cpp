@@ -57,7 +57,6 @@ class LowRankModel {
     Vector<double> minus_precisions;
     Vector<double> inverse_sizes;  ///< For those coordinates, of how large they typically are.
     Matrix<double> scores;
-    Matrix<double> exact_scores;
   };
 
   const Inverse& inverse() const {
@@ -113,7 +112,8 @@ class LowRankModel {
     });
   }
 
-  /// Where there is noise it is -residual/variance. Elsewhere it follows from Wᵀ·gradient = -f.
+  /// It is -residual/variance, corrected so that Wᵀ·gradient = -f. That alone decides it where there is next to no
+  /// noise.
   template <class Real>
   void gradient(MatrixView<const Real> points, MatrixView<Real> out, Stream stream) const {
     require_rows_to_rows(points, out, p, device);
@@ -122,20 +122,13 @@ class LowRankModel {
       const Tile tile(*this, count, stream);
       find_factors(points.rows(first, first + count), tile, stream);
       find_residuals(tile, by.minus_precisions, stream);
-      const bool has_exact = by.exact_scores.rows() > 0;
-      if (has_exact) {
-        double* const factors = tile.factors.view().data();
-        sum_rows({SumRows::Of::products, tile.out.view(), factors, loadings_.data(), k, factors}, stream);
-        add_terms({.dim = p,
-                   .depth = k,
-                   .matrix = by.exact_scores.data(),
-                   .terms = factors,
-                   .out = tile.in.view().data(),
-                   .in = tile.out.view().data(),
-                   .sign = -1},
-                  count, device, stream);
-      }
-      adjust_rows<double, Real>({(has_exact ? tile.in : tile.out).view(), out.rows(first, first + count)}, stream);
+      double* const factors = tile.factors.view().data();
+      sum_rows({SumRows::Of::products, tile.out.view(), factors, loadings_.data(), k, factors}, stream);
+      AddTerms terms = tile.terms(by.scores);
+      terms.in = std::exchange(terms.out, tile.in.view().data());
+      terms.sign = -1;
+      add_terms(terms, count, device, stream);
+      adjust_rows<double, Real>({tile.in.view(), out.rows(first, first + count)}, stream);
     });
   }
 
@@ -183,7 +176,7 @@ class LowRankModel {
     const MatrixView<const double> loadings = device.is_cpu() ? loadings_.view() : fetched.view();
     const FactorScores found(loadings, variances_);
     const Eigen::VectorXd mean = as_eigen(to_host(mean_).view());
-    const auto noisy = variances_.array() > 0;
+    const auto noisy = found.noise.array() > 0;
     Eigen::ArrayXd sizes = mean.array().abs() + 1e-150;
     if (k > 0) sizes += 8 * as_eigen(loadings).colwise().norm().transpose().array();
     const double log_peak = -(static_cast<double>(found.rank) * std::log(2 * std::numbers::pi) + found.log_det) / 2;
@@ -196,8 +189,7 @@ class LowRankModel {
             upload(noisy.select(variances_.array().rsqrt(), 0)),
             upload(noisy.select(-variances_.array().inverse(), 0)),
             upload(noisy.select(0, sizes.inverse())),
-            to_device(view_of(found.scores), device),
-            to_device(view_of(found.exact_scores), device)};
+            to_device(view_of(found.scores), device)};
   }
 
   Vector<double> mean_;

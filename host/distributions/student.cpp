@@ -5,6 +5,7 @@
 #include "host/distributions/normal_model.hpp"
 #include "host/distributions/program_builder.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/lazy.hpp"
 #include "host/runtime/tiles.hpp"
 
 namespace mvnsim {
@@ -20,6 +21,7 @@ struct StudentDraws {
   }
 
   Vector<double> mean;
+  Lazy<Matrix<double>> whitener;
   std::unique_ptr<Factor<double>> centred;
   std::unique_ptr<Executable> chi;
 };
@@ -46,7 +48,7 @@ void StudentT<Real>::sample(MatrixView<Real> out, Position where, Stream stream)
         {rows.view(), out.rows(first, first + count), std::sqrt(df_), chi.view().data(), draws_->mean.data()}, stream);
   };
   // A tile of wide rows must still be tall enough to share each pass over the factor.
-  for_each_tile(device(), out.rows(), dim() + 1, tile, 192);
+  for_each_tile(device(), out.rows(), dim() + 1, tile, device().is_cpu() ? 192 : 1);
 }
 
 template <class Real>
@@ -64,8 +66,14 @@ void StudentT<Real>::logpdf(MatrixView<const Real> points, VectorView<Real> out,
   const double start = rank % 2 == 0 ? 0 : 0.5;
   double excess = start > 0 ? -std::log(boost::math::tgamma_delta_ratio(half, start) * std::sqrt(half)) : 0;
   for (Index k = 0; k < rank / 2; ++k) excess += std::log1p((start + static_cast<double>(k)) / half);
+  const NormalModel& model = scale_.model();
+  const double* const whitener =
+      rank < dim()        ? nullptr
+      : device().is_cpu() ? model.whitener().data()
+                          : draws_->whitener.get([&] { return to_device(model.whitener(), device()); }).data();
   device().backend().template kernels<Real>().map(
-      StudentDensities<Real>{out, df_, half + static_cast<double>(rank) / 2, scale_.log_peak() + excess},
+      StudentDensities<Real>{out, df_, half + static_cast<double>(rank) / 2, scale_.log_peak() + excess, points,
+                             draws_->mean.data(), whitener},
       options.stream);
 }
 

@@ -3,6 +3,7 @@
 #include "host/integration/quadrature.hpp"
 #include "host/integration/sobol.hpp"
 #include "host/integration/tilting.hpp"
+#include "host/integration/unseen.hpp"
 #include "host/runtime/arguments.hpp"
 
 namespace mvnsim {
@@ -20,6 +21,7 @@ struct Integral {
   Probability* result = nullptr;
   Index rank = 0;
   double log_scale = 0;
+  Unseen unseen{};
   Index offset = 0;  ///< Of its plan among the group's.
   Sobol::Sums sums{};
 
@@ -30,8 +32,9 @@ struct Integral {
     result->value = std::exp(result->log_value);
     const double rounding = 1e-14 * (1 + std::abs(log_scale));
     // The scramblings can agree more closely than the arithmetic does. Where all are zero, they say nothing.
-    result->relative_se =
-        scaled.value > 0 ? std::max(scaled.se / scaled.value, rounding) : std::numeric_limits<double>::infinity();
+    result->relative_se = scaled.value > 0
+                              ? std::max(std::max(scaled.se, unseen.floor(points)) / scaled.value, rounding)
+                              : std::numeric_limits<double>::infinity();
     result->se =
         scaled.value > 0 ? result->value * result->relative_se : std::exp(log_scale) / static_cast<double>(points);
     result->n = points;
@@ -44,7 +47,7 @@ struct Integral {
 void sum_weights(const Sobol& sobol, const Vector<double>& plans, Index rank, std::span<const PointBlock> blocks,
                  std::span<double> sums) {
   const Device device = plans.view().device();
-  for_each_tile(device, std::ssize(blocks), 2 * rank * PointBlock::size, [&](Index first, Index count) {
+  const auto tile = [&](Index first, Index count) {
     const Items<PointBlock> there(count, device, {});
     const Items<double> found(count, device, {});
     const Lines uniforms(rank - 1, count, device);
@@ -57,7 +60,9 @@ void sum_weights(const Sobol& sobol, const Vector<double>& plans, Index rank, st
                                0, count * PointBlock::size, {});
     sum_rows({SumRows::Of::values, weights.view(), found.data()}, {});
     found.download(sums.subspan(first, count));
-  });
+  };
+  // However many the variables, a card needs about a block for each multiprocessor.
+  for_each_tile(device, std::ssize(blocks), 2 * rank * PointBlock::size, tile, device.is_cpu() ? 1 : 128);
 }
 
 void integrate(std::vector<Integral> open, const ProbabilityOptions& options, Device device) {
@@ -124,7 +129,7 @@ std::vector<Probability> probabilities(const Normal<double>& normal, MatrixView<
         return;
       }
       const Tilting tilting(box);
-      open[i] = {{}, &results[first + i], box.rank(), tilting.log_weight};
+      open[i] = {{}, &results[first + i], box.rank(), tilting.log_weight, Unseen(box)};
       box.write_plan(tilting.tilts, tilting.log_weight, open[i].plan);
     });
     std::erase_if(open, [](const Integral& each) { return each.result == nullptr; });

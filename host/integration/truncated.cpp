@@ -59,6 +59,8 @@ class TruncatedSampler {
       throw InvalidArgument(
           inside.value == 0 && normal.rank() < dim
               ? "the box misses the support of this singular distribution, or all but misses it"
+          : acceptance == 0
+              ? "exact draws from this box are hopeless: no proposal of a trial would be accepted"
               : fmt::format(
                     "exact draws from this box are hopeless: about one proposal in {:.1g} would be accepted, and the "
                     "limit is one in {:.0f}",

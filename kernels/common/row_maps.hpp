@@ -160,11 +160,33 @@ struct StudentDensities {
   double df;
   double power;
   double log_peak;
+  // For points so far out that the squared distance overflows. Without a whitener they count as off the support.
+  MatrixView<const Real> points;
+  const double* mean;
+  const double* whitener;
 
   [[nodiscard]] MVNSIM_INLINE Index count() const { return values.size(); }
   [[nodiscard]] static MVNSIM_INLINE Index cost() { return 6; }
   MVNSIM_INLINE void operator()(Index i) const {
-    values[i] = static_cast<Real>(log_peak - power * log1p(values[i] / df));
+    const double q = values[i];
+    const double fall =
+        !(q / df == INFINITY) ? log1p(q / df) : (q < INFINITY ? log(q) : log_of_overflowed(i)) - log(df);
+    values[i] = static_cast<Real>(log_peak - power * fall);
+  }
+
+ private:
+  [[nodiscard]] MVNSIM_INLINE double log_of_overflowed(Index row) const {
+    const Index p = points.cols();
+    double unit = 0;
+    for (Index j = 0; j < p; ++j) unit = fmax(unit, fabs(points(row, j) - mean[j]));
+    if (whitener == nullptr || unit == INFINITY) return INFINITY;
+    double squares = 0;
+    for (Index i = 0; i < p; ++i) {
+      double sum = 0;
+      for (Index j = 0; j < p; ++j) sum += whitener[i * p + j] * ((points(row, j) - mean[j]) / unit);
+      squares += sum * sum;
+    }
+    return log(squares) + 2 * log(unit);
   }
 };
 

@@ -87,6 +87,16 @@ def test_a_tolerance_is_kept_or_reported():
     assert (short.converged, short.n) == (False, 8192)
 
 
+@pytest.mark.parametrize(
+    ("rho", "p", "upper"), [(0.99, 10, 4), (0.999, 10, 3), (0.9, 3, 4), (0.7, 5, 4), (0.9999, 3, 0)]
+)
+def test_a_thin_region_is_not_passed_by(rho, p, upper):
+    values = [equi(p, rho).probability(upper=upper, seed=seed).value for seed in range(40)]
+
+    truth = np.exp(one_factor_log_probability(np.full(p, np.sqrt(rho)), -INF, upper))
+    assert (np.abs(np.subtract(values, truth)) > 1e-5).sum() <= 2
+
+
 def test_many_boxes_get_what_each_gets_alone(device):
     normal = equi(4, device=device, names="abcd")
     upper = np.array([[[0, 1, 2, 3], [INF, 0, 0, INF]], [[-INF, 0, 0, 0], [-3, -3, INF, -3]]])

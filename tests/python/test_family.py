@@ -75,6 +75,25 @@ def test_tiny_noise_costs_a_low_rank_density_no_digits():
     assert found == pytest.approx(stats.norm.logpdf(0.5) + stats.norm.logpdf(0, scale=2e-8), rel=1e-13)
 
 
+@pytest.mark.parametrize("tiny", [1e-10, 1e-14, 1e-18, 1e-22, 1e-30])
+def test_one_tiny_variance_leaves_density_and_gradient_right(tiny):
+    loadings, variances, x = np.array([[0.5, 1], [1, 0.3], [0.7, -0.2]]), [1, tiny, 1], np.array([1, 0.3, 2])
+
+    normal = mvnsim.Normal.from_low_rank(None, loadings, variances)
+
+    cov = loadings @ loadings.T + np.diag(variances)
+    assert normal.logpdf(x) == pytest.approx(stats.multivariate_normal(None, cov).logpdf(x), abs=1e-8)
+    assert_allclose(normal.grad_logpdf(x), -np.linalg.solve(cov, x), atol=1e-8)
+
+
+@pytest.mark.parametrize(("dtype", "far"), [("float32", 1e25), ("float64", 1e200)])
+def test_a_student_density_is_finite_where_its_distance_overflows(device, dtype, far):
+    found = mvnsim.StudentT(3, None, COV, dtype, device).logpdf([[far] * 4, [np.inf] * 4])
+
+    expected = stats.multivariate_t(None, COV, 3).logpdf([1e9] * 4) - 7 * np.log(far / 1e9)
+    assert_allclose(found, [expected, -np.inf], rtol=1e-6)
+
+
 def test_a_diagonal_gives_the_draws_of_its_dense_matrix(device):
     normal = mvnsim.Normal.from_diagonal(MEAN, [1, 4, 0, 0.25], device=device)
 
