@@ -8,32 +8,60 @@
 
 namespace mvnsim {
 
-/// All but the triangles are on the device.
+namespace {
+
+/// So few draws of such small members cost less if each factors its member again, with a member in each lane, than if
+/// the factors pass through memory. The bits are the same.
+constexpr Index refactored_dim = 8;
+constexpr Index refactored_draws = 4;
+
+Program drawing(Index p, bool from_records) {
+  ProgramBuilder steps;
+  const Operand normals = steps.normals(1, p, random::Purpose::normals, {});
+  if (from_records) {
+    const Operand factor = steps.cholesky(steps.input(p, p, Shape::lower_triangular));
+    steps.output(0, steps.combine(1, steps.product_rows(normals, factor), steps.input(1, p)));
+  } else {
+    steps.output(0, normals);
+  }
+  return std::move(steps).finish();
+}
+
+}  // namespace
+
 struct BatchModel : BatchFactors {
-  BatchModel(MatrixView<const double> given_means, MatrixView<const double> covariances, double epsilon, Device device)
-      : BatchFactors(given_means, covariances, epsilon, device), means(to_device(given_means, device)) {
-    ProgramBuilder steps;
-    steps.output(0, steps.normals(1, means.cols(), random::Purpose::normals, {}));
-    normals = device.backend().kernels<double>().compile(std::move(steps).finish());
+  BatchModel(MatrixView<const double> given_means, MatrixView<const double> covariances, double epsilon, Device on)
+      : BatchFactors(given_means, covariances, epsilon, on), device(on) {
+    const Index p = given_means.cols();
+    const Kernels<double>& kernels = device.backend().kernels<double>();
+    normals = kernels.compile(drawing(p, false));
+    if (p <= refactored_dim && special.empty()) draws = kernels.compile(drawing(p, true));
     if (device.is_cpu()) return;
-    factors = to_device(factors, device);
+    if (draws) records_on_card = to_device(records, device);
     log_peaks = to_device(log_peaks, device);
     for (auto& [member, normal] : special) normal = normal.on(device);
   }
 
   [[nodiscard]] Index rows_each(Index rows) const {
-    if (rows % means.rows() == 0) return rows / means.rows();
-    throw InvalidArgument(fmt::format("{} rows cannot be shared evenly among {} members", rows, means.rows()));
+    if (rows % records.rows() == 0) return rows / records.rows();
+    throw InvalidArgument(fmt::format("{} rows cannot be shared evenly among {} members", rows, records.rows()));
   }
 
-  const Matrix<double>& inverses() const {
-    const Device device = means.view().device();
-    return lazy_inverses.get([&] { return device.is_cpu() ? whiteners() : to_device(whiteners(), device); });
+  /// These two are on the device, and the first call makes them.
+  const double* matrices(bool inverse) const {
+    const auto make = [&] { return device.is_cpu() ? transposes(inverse) : to_device(transposes(inverse), device); };
+    return lazy_matrices[inverse ? 1 : 0].get(make).data();
+  }
+  const double* centres() const {
+    return lazy_means.get([&] { return to_device(means(), device); }).data();
   }
 
-  Matrix<double> means;
-  Lazy<Matrix<double>> lazy_inverses;
+  Device device;
   std::unique_ptr<Executable> normals;
+  std::unique_ptr<Executable> draws;
+  Matrix<double> records_on_card;
+  Lazy<Matrix<double>> lazy_matrices[2];
+  Lazy<Matrix<double>> lazy_means;
 };
 
 template <class Real>
@@ -52,27 +80,27 @@ NormalBatch<Real>::NormalBatch(MatrixView<const double> means, MatrixView<const 
 
 template <class Real>
 Device NormalBatch<Real>::device() const {
-  return model_->means.view().device();
+  return model_->device;
 }
 
 template <class Real>
 Index NormalBatch<Real>::size() const {
-  return model_->means.rows();
+  return model_->records.rows();
 }
 
 template <class Real>
 Index NormalBatch<Real>::dim() const {
-  return model_->means.cols();
+  return model_->means().cols();
 }
 
 template <class Real>
 MatrixView<const double> NormalBatch<Real>::means() const {
-  return model_->means;
+  return model_->means();
 }
 
 template <class Real>
 MatrixView<const double> NormalBatch<Real>::lower_triangles() const {
-  return model_->triangles;
+  return model_->triangles();
 }
 
 template <class Real>
@@ -81,10 +109,21 @@ void NormalBatch<Real>::sample(MatrixView<Real> out, Position where, Stream stre
   const Index p = dim();
   require_output("the output", out, p, device());
   std::uint64_t start = 0;
-  if (model.rows_each(out.rows()) > 0 && __builtin_mul_overflow(where.first, size(), &start)) {
+  const Index each = model.rows_each(out.rows());
+  if (each > 0 && __builtin_mul_overflow(where.first, size(), &start)) {
     throw InvalidArgument(fmt::format("draw {} of {} members is past the end of the stream", where.first, size()));
   }
   require_rows_in_stream(out.rows(), {where.seed, start});
+  if (model.draws && each <= refactored_draws) {
+    const MatrixView<const double> records = (device().is_cpu() ? model.records : model.records_on_card).view();
+    for (Index i = 0; i < each; ++i) {
+      const MatrixView<Real> rows(&out(i, 0), size(), p, {each * out.strides().row, out.strides().col}, device());
+      model.draws->run({size(), {where.seed, start + i * size()}, records, {rows}}, stream);
+    }
+    return;
+  }
+  const double* const factors = model.matrices(false);
+  const double* const centres = model.centres();
   for_each_tile(device(), out.rows(), 2 * p, [&](Index first, Index count) {
     const Workspace normals(count, p, device(), stream);
     const Workspace draws(count, p, device(), stream);
@@ -92,10 +131,10 @@ void NormalBatch<Real>::sample(MatrixView<Real> out, Position where, Stream stre
     model.normals->run({count, {where.seed, start + first}, {}, {normals.view()}}, stream);
     add_terms({.dim = p,
                .depth = p,
-               .matrix = model.factors.data(),
+               .matrix = factors,
                .terms = normals.view().data(),
                .out = draws.view().data(),
-               .offset = model.means.data(),
+               .offset = centres,
                .batch = batch},
               count, device(), stream);
     adjust_rows<double, Real>({.from = draws.view(), .to = out, .batch = batch}, stream);
@@ -109,7 +148,8 @@ void NormalBatch<Real>::logpdf(MatrixView<const Real> points, VectorView<Real> o
   const Stream stream = options.stream;
   require_rows_to_values(points, out, p, device());
   const Index each = model.rows_each(points.rows());
-  const Matrix<double>& inverses = model.inverses();
+  const double* const inverses = model.matrices(true);
+  const double* const centres = model.centres();
   for_each_tile(device(), points.rows(), 2 * p + 1, [&](Index first, Index count) {
     const MatrixView<const Real> some = points.rows(first, first + count);
     const Workspace wide(count, p, device(), stream);
@@ -119,10 +159,10 @@ void NormalBatch<Real>::logpdf(MatrixView<const Real> points, VectorView<Real> o
     adjust_rows<Real, double>({some, wide.view()}, stream);
     add_terms({.dim = p,
                .depth = p,
-               .matrix = inverses.data(),
+               .matrix = inverses,
                .terms = wide.view().data(),
                .out = whitened.view().data(),
-               .centre = model.means.data(),
+               .centre = centres,
                .batch = batch},
               count, device(), stream);
     sum_rows({SumRows::Of::squares, whitened.view(), squares.view().data()}, stream);

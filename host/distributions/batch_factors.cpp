@@ -11,11 +11,20 @@
 namespace mvnsim {
 namespace {
 
-Program factoring(Index p) {
+Program factoring(Index p, bool inverse) {
   ProgramBuilder steps;
   const Operand factor = steps.cholesky(steps.input(p, p, Shape::lower_triangular));
-  steps.output(0, factor, Form::zeros);
-  steps.output(1, steps.invert(factor), Form::zeros);
+  steps.output(0, inverse ? steps.invert(factor) : factor, Form::zeros);
+  return std::move(steps).finish();
+}
+
+/// Gives ‖L⁻¹‖² on the correlation scale, whose inverse is below every eigenvalue, and ln det L.
+Program judging(Index p) {
+  ProgramBuilder steps;
+  const Operand covariance = steps.input(p, p, Shape::lower_triangular);
+  const Operand factor = steps.cholesky(covariance);
+  steps.output(0, steps.total(Operation::sum, steps.weighted_squares(steps.invert(factor), covariance)));
+  steps.output(0, steps.total(Operation::log_diagonal, factor));
   return std::move(steps).finish();
 }
 
@@ -48,21 +57,6 @@ void transpose_triangles(MatrixView<double> squares, Index p) {
   }
 }
 
-/// NaN unless 1/‖L⁻¹‖², on the correlation scale, proves every eigenvalue to be above the rounding `noise`.
-double log_root_det(const double* triangle, const double* inverse, Index p, double noise) {
-  double squares = 0;
-  double product = 1;
-  double sum = 0;
-  for (Index j = 0; j < p; ++j) {
-    double column = 0;
-    for (Index i = j; i < p; ++i) column += inverse[i * p + j] * inverse[i * p + j];
-    squares += column * triangle[triangle_index(j, j)];
-    product *= inverse[j * p + j];
-    if (j % 4 == 3 || j + 1 == p) sum -= std::log(std::exchange(product, 1));
-  }
-  return squares * noise < 1 && std::isfinite(sum) ? sum : std::numeric_limits<double>::quiet_NaN();
-}
-
 /// The last row of L·Lᵀ, from a transposed factor.
 void confirm(const double* triangle, const double* factor, Index p, Device device) {
   const Index i = p - 1;
@@ -77,54 +71,64 @@ void confirm(const double* triangle, const double* factor, Index p, Device devic
 
 }  // namespace
 
-void BatchFactors::factor(Index first, MatrixView<double> lower, MatrixView<double> inverse) const {
-  const Index count = lower.rows();
-  const MatrixView<const double> some = triangles.rows(first, first + count);
-  if (device_.is_cpu()) return program_->run({count, {}, some, {lower, inverse}}, {});
+void BatchFactors::run(const Executable& program, Index first, MatrixView<double> out) const {
+  const MatrixView<const double> some = triangles().rows(first, first + out.rows());
+  if (device_.is_cpu()) return program.run({out.rows(), {}, some, {out}}, {});
   const Matrix<double> there = to_device(some, device_);
-  Matrix<double> made(2 * count, p_ * p_, device_);
-  program_->run({count, {}, there.view(), {made.rows(0, count), made.rows(count, 2 * count)}}, {});
-  copy<double>(made.rows(0, count), lower);
-  copy<double>(made.rows(count, 2 * count), inverse);
+  Matrix<double> made(out.rows(), out.cols(), device_);
+  program.run({out.rows(), {}, there.view(), {made.view()}}, {});
+  copy<double>(made, out);
   device_.synchronize();
 }
 
-Matrix<double> BatchFactors::whiteners() const {
-  Matrix<double> made(triangles.rows(), p_ * p_);
+Matrix<double> BatchFactors::transposes(bool inverse) const {
+  const auto program = device_.backend().kernels<double>().compile(factoring(p_, inverse));
+  Matrix<double> made(records.rows(), p_ * p_);
   const auto tile = [&](Index first, Index count) {
-    factor(first, Matrix<double>(count, p_ * p_).view(), made.rows(first, first + count));
+    run(*program, first, made.rows(first, first + count));
     transpose_triangles(made.rows(first, first + count), p_);
   };
-  for_each_tile(device_, made.rows(), 3 * p_ * p_, tile, program_->granule());
+  for_each_tile(device_, made.rows(), 2 * p_ * p_, tile, program->granule());
+  if (inverse) return made;
+
+  auto next = special.begin();
+  for (Index b = 0; b < made.rows(); ++b) {
+    if (next != special.end() && next->first == b) {
+      copy((next++)->second.factor().transposed(), MatrixView<double>(&made(b, 0), p_, p_));
+    } else if (!device_.is_cpu()) {
+      confirm(&records(b, 0), &made(b, 0), p_, device_);
+    }
+  }
   return made;
 }
 
 BatchFactors::BatchFactors(MatrixView<const double> means, MatrixView<const double> covariances, double epsilon,
                            Device device)
-    : triangles(means.rows(), triangle_index(means.cols(), 0)),
-      factors(means.rows(), covariances.cols()),
+    : records(means.rows(), triangle_index(means.cols(), means.cols())),
       log_peaks(means.rows()),
       p_(means.cols()),
-      device_(device),
-      program_(device.backend().kernels<double>().compile(factoring(p_))) {
+      device_(device) {
+  constexpr double doubtful = std::numeric_limits<double>::quiet_NaN();
   const Index p = p_;
+  // The rounding of docs/covariances.md.
   const double noise = 8 * 0x1p-52 * static_cast<double>(p) + 4 * std::sqrt(static_cast<double>(p)) * epsilon;
   const double standard_peak = -static_cast<double>(p) / 2 * std::log(2 * std::numbers::pi);
+  const auto program = device.backend().kernels<double>().compile(judging(p));
   const auto tile = [&](Index first, Index count) {
     for (Index b = first; b < first + count; ++b) {
-      bool plain = pack(member_of(covariances, b, p), epsilon, &triangles(b, 0));
-      for (Index j = 0; j < p; ++j) plain &= std::isfinite(means(b, j));
-      log_peaks[b] = plain ? standard_peak : std::numeric_limits<double>::quiet_NaN();
+      bool plain = pack(member_of(covariances, b, p), epsilon, &records(b, 0));
+      double* const mean = &records(b, triangle_index(p, 0));
+      for (Index j = 0; j < p; ++j) {
+        mean[j] = means(b, j);
+        plain &= std::isfinite(mean[j]);
+      }
+      log_peaks[b] = plain ? standard_peak : doubtful;
     }
-    Matrix<double> inverses(count, p * p);
-    factor(first, factors.rows(first, first + count), inverses);
-    transpose_triangles(factors.rows(first, first + count), p);
-    for (Index b = first; b < first + count; ++b) {
-      log_peaks[b] -= log_root_det(&triangles(b, 0), &inverses(b - first, 0), p, noise);
-      if (!device.is_cpu() && !std::isnan(log_peaks[b])) confirm(&triangles(b, 0), &factors(b, 0), p, device);
-    }
+    Matrix<double> found(count, 2);
+    run(*program, first, found);
+    for (Index i = 0; i < count; ++i) log_peaks[first + i] -= found(i, 0) * noise < 1 ? found(i, 1) : doubtful;
   };
-  for_each_tile(device, means.rows(), 3 * p * p, tile, program_->granule());
+  for_each_tile(device, means.rows(), 2 * p * p, tile, program->granule());
 
   for (Index b = 0; b < means.rows(); ++b) {
     if (!std::isnan(log_peaks[b])) continue;
@@ -135,7 +139,6 @@ BatchFactors::BatchFactors(MatrixView<const double> means, MatrixView<const doub
     } catch (const InvalidArgument& fault) {
       throw InvalidArgument(fmt::format("member {} of the batch (counting from 0): {}", b, fault.what()));
     }
-    copy(special.back().second.factor().transposed(), MatrixView<double>(&factors(b, 0), p, p));
   }
 }
 

@@ -14,22 +14,26 @@ class BatchFactors {
   /// The batched Cholesky serves every member that is plainly of full rank. Each other one becomes a Normal of its own.
   BatchFactors(MatrixView<const double> means, MatrixView<const double> covariances, double epsilon, Device device);
 
-  /// The transposes of the factors' inverses, which only densities need.
-  [[nodiscard]] Matrix<double> whiteners() const;
+  /// A row for each member with the transpose of its factor, or of that factor's inverse. Both are found afresh.
+  [[nodiscard]] Matrix<double> transposes(bool inverse) const;
 
-  /// Each has a row for each member.
-  Matrix<double> triangles;  ///< The lower one of its covariance.
-  Matrix<double> factors;    ///< The transpose of its factor.
+  [[nodiscard]] MatrixView<const double> triangles() const { return records.view().cols(0, records.cols() - p_); }
+  [[nodiscard]] MatrixView<const double> means() const {
+    return records.view().cols(records.cols() - p_, records.cols());
+  }
+
+  /// For each member the lower triangle of its covariance, then its mean.
+  Matrix<double> records;
   Vector<double> log_peaks;
-  /// Their whiteners and peaks mean nothing.
+  /// Their inverses and peaks mean nothing.
   std::vector<std::pair<Index, Normal<double>>> special;
 
  private:
-  void factor(Index first, MatrixView<double> lower, MatrixView<double> inverse) const;
+  /// From the triangles to host memory.
+  void run(const Executable& program, Index first, MatrixView<double> out) const;
 
   Index p_;
   Device device_;
-  std::unique_ptr<Executable> program_;
 };
 
 }  // namespace mvnsim

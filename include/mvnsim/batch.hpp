@@ -23,8 +23,8 @@ class MVNSIM_API NormalBatch {
   [[nodiscard]] Device device() const;
   [[nodiscard]] Index size() const;
   [[nodiscard]] Index dim() const;
-  [[nodiscard]] MatrixView<const double> means() const;  ///< On the device.
-  /// Of the covariances, row by row, in host memory.
+  /// Both are in host memory. A triangle is that of a covariance, row by row.
+  [[nodiscard]] MatrixView<const double> means() const;
   [[nodiscard]] MatrixView<const double> lower_triangles() const;
 
   /// Draw i of member b takes the standard normals of row (where.first + i)·size() + b of the stream.

@@ -84,6 +84,24 @@ TEST_P(Family, AnyChunkingAndLayoutGivesTheRowsOfTheCpu) {
   });
 }
 
+TEST_P(Family, FewDrawsOfABatchAreThoseOfMany) {
+  for (const Index p : {1, 4, 7, 8, 9}) {
+    const reference::Example base(p);
+    const auto means = matrix_of(50, p, [](Index b, Index j) { return static_cast<double>(b - j); });
+    const auto covariances =
+        matrix_of(50, p * p, [&](Index b, Index e) { return base.covariance.data()[e] * static_cast<double>(1 + b); });
+    const NormalBatch<double> batch(means, covariances, 0x1p-52, device());
+    Matrix<double> many(50 * Index{9}, p, device());
+    Matrix<double> few(50 * Index{2}, p, device());
+
+    batch.sample(many, {.seed = 1});
+    batch.sample(few, {.seed = 1, .first = 6});
+
+    for (Index b = 0; b < 50; ++b)
+      EXPECT_TRUE(same_bits(few.rows(2 * b, 2 * b + 2), many.rows(9 * b + 6, 9 * b + 8))) << p;
+  }
+}
+
 TEST_P(Family, AProbabilityHasTheSameBitsOnEveryBackEnd) {
   const auto factor = matrix_of(6, 6, [](Index i, Index j) { return j > i ? 0 : 1 / static_cast<double>(1 + i - j); });
   const auto find = [&](Device on) {
