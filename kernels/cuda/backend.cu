@@ -84,7 +84,7 @@ class CudaKernels final : public Kernels<Real> {
 
   [[nodiscard]] PartialMoments moments(MatrixView<const Real> rows, Stream stream) const override {
     const CurrentCard current = card_.select();
-    return cuda::moments(card_, rows, stream);
+    return cuda::moments(card_, rows, tensor_cores_ && first_path() != Path::tiles_fma, stream);
   }
 
   void map(const AnyMap<Real>& any, Stream stream) const override {
@@ -246,7 +246,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] double time(const std::function<void()>& work) const override { return cuda::time(card_, work); }
 
   [[nodiscard]] Index chunk_bytes() const override { return card_.multiprocessors() * tuning::chunk_bytes_per_sm; }
-  [[nodiscard]] Index moment_block_rows(Index /*dim*/) const override { return tuning::moment_block_rows; }
+  [[nodiscard]] Index moment_block_rows(Index dim) const override { return cuda::moment_block_rows(dim); }
 
  private:
   [[nodiscard]] const Kernels<float>& float_kernels() const override { return for_float_; }

@@ -2,180 +2,196 @@
 #pragma once
 
 #include "kernels/common/partial_moments.hpp"
-#include "kernels/cuda/launch.hpp"
-#include "mvnsim/random/scalar_lane.hpp"
+#include "kernels/cuda/tile_engines.hpp"
 #include "mvnsim/view.hpp"
 
 namespace mvnsim::cuda {
 
-/// A task is one block of rows and two strips of columns. Threads hold 4 by 4 products each; where the strips are too
-/// narrow to occupy them all, they split the rows among them too. Values are measured from the mean of the block's
-/// first rows, which is close enough to the block's mean for the final correction to cost no accuracy.
-template <class Real>
+/// A task is one block of rows and two strips of `Blocks` blocks of 8 columns. It takes one warp, whose lanes load the
+/// very values that the tensor cores want from them. Unless the rows are `Wide` there is only one strip, and one of two
+/// blocks holds as many rows side by side as fit.
+///
+/// Values are measured from the mean of a few of the block's rows, which is close enough to the block's mean for the
+/// final correction to cost no accuracy.
+template <class Real, int Blocks, bool Wide, bool TensorCores>
 struct BlockMoments {
-  static constexpr int max_threads = 256;
-  static constexpr int edge = 4;
-  static constexpr int max_width = 32;
-  /// Of a strip's rows in shared memory. Both strips together later hold the threads' products.
-  static constexpr int stage_values = max_threads * edge * edge / 2;
-  static constexpr int loads_per_thread = stage_values / max_threads;
-  static constexpr int shared_values = 2 * stage_values + max_threads + 2 * max_width;
+  static constexpr int max_threads = tuning::moment_threads;
+  static constexpr int width = Blocks * block_edge;
+  static constexpr bool folds = Blocks == 2;
+  static constexpr int columns = Wide ? 2 * Blocks : Blocks;  ///< Of a lane: the top strip's, then the left one's.
+  static constexpr int left_start = columns - Blocks;
+  static constexpr int loads = tuning::moment_loads_in_flight / columns;  ///< From each of them.
+  /// For each warp, the products and then the sums of one strip.
+  static constexpr int shared_values = folds ? (width + 1) * width : 0;
 
   MatrixView<const Real> rows;
-  int width;  ///< Of a strip: a power of two from 4 to 32.
+  Index block_rows;
   double* records;
 
-  [[nodiscard]] MVNSIM_INLINE Index strip_pairs() const { return triangle_index(ceil_div(rows.cols(), width), 0); }
-  [[nodiscard]] MVNSIM_INLINE Index tasks() const {
-    return ceil_div(rows.rows(), tuning::moment_block_rows) * strip_pairs();
-  }
+  [[nodiscard]] MVNSIM_INLINE int dim() const { return static_cast<int>(rows.cols()); }
+  [[nodiscard]] MVNSIM_INLINE int side_by_side() const { return folds ? width / dim() : 1; }
+  [[nodiscard]] MVNSIM_INLINE Index strip_pairs() const { return Wide ? triangle_index(ceil_div(dim(), width), 0) : 1; }
+  [[nodiscard]] MVNSIM_INLINE Index tasks() const { return ceil_div(rows.rows(), block_rows) * strip_pairs(); }
 
-  /// A thread's share in reading one strip: always the same column.
-  struct Strip {
-    MatrixView<const Real> block;
-    int width;
-    int col;
+  /// A lane's part of a column. One past the last column reads the last, and its results are not used.
+  struct Column {
+    const Real* data;
+    int first_row;
     double origin;
     double sum;
-
-    /// Stages the rows from `first` on, less the origin, with zeros outside the block.
-    MVNSIM_DEVICE void read(int first, double* stage) {
-      double x[loads_per_thread];
-      MVNSIM_UNROLL
-      for (int k = 0; k < loads_per_thread; ++k) {
-        const int row = first + thread_index() / width + k * (max_threads / width);
-        x[k] = row < block.rows() && col < block.cols() ? block(row, col) - origin : 0;
-      }
-      MVNSIM_UNROLL
-      for (int k = 0; k < loads_per_thread; ++k) {
-        stage[thread_index() + k * max_threads] = x[k];
-        sum += x[k];
-      }
-    }
-
-    /// The sum so far over all threads of this column.
-    MVNSIM_DEVICE double column_sum(double* exchange) const {
-      exchange[thread_index()] = sum;
-      sync_block();
-      double total = 0;
-      for (int i = thread_index() % width; i < max_threads; i += width) total += exchange[i];
-      sync_block();
-      return total;
-    }
   };
 
-  MVNSIM_DEVICE Strip open_strip(const MatrixView<const Real>& block, int strip, double* stage,
-                                 double* exchange) const {
-    const int col = strip * width + thread_index() % width;
+  [[nodiscard]] MVNSIM_DEVICE Column open(const MatrixView<const Real>& block, int place) const {
+    constexpr int samples = 32;
+    const Real* const data = &block(0, folds ? place % dim() : smaller(place, dim() - 1));
     // Starting from the first row makes a constant column exactly zero.
-    Strip opened{block, width, col, col < block.cols() ? static_cast<double>(block(0, col)) : 0.0, 0};
-    opened.read(0, stage);
-    opened.origin += opened.column_sum(exchange) / static_cast<double>(smaller(block.rows(), stage_values / width));
-    opened.sum = 0;
-    return opened;
-  }
-
-  /// Adds the staged rows to the calling thread's products.
-  MVNSIM_DEVICE void add_products(double (&products)[edge * edge], const double* a, const double* b) const {
-    const int side = width / edge;
-    const int cell = thread_index() % (side * side);
-    for (int row = thread_index() / (side * side); row < stage_values / width; row += max_threads / (side * side)) {
-      double x[edge];
-      double y[edge];
-      MVNSIM_UNROLL
-      for (int k = 0; k < edge; ++k) {
-        x[k] = a[row * width + cell / side + k * side];
-        y[k] = b[row * width + cell % side + k * side];
-      }
-      MVNSIM_UNROLL
-      for (int k = 0; k < edge * edge; ++k) {
-        products[k] = random::ScalarArithmetic::fma(x[k / edge], y[k % edge], products[k]);
-      }
+    const double first = *data;
+    double sum = 0;
+    MVNSIM_UNROLL
+    for (int i = 0; i < samples; i += 4) {
+      sum += data[static_cast<int>(block.rows()) * (i + index_in_quad()) / samples * rows.strides().row] - first;
     }
+    return {data, index_in_quad() * side_by_side() + (folds ? place / dim() : 0), first + quad_sum(sum) / samples, 0};
   }
 
   MVNSIM_DEVICE void run_task(const MatrixView<const Real>& block, int top, int left, double* record) const {
-    double* const stage = shared_memory<double>();
-    double* const other_stage = top == left ? stage : stage + stage_values;
-    double* const exchange = stage + 2 * stage_values;
-    double* const sums = exchange + max_threads;
-
-    Strip a = open_strip(block, top, stage, exchange);
-    Strip b = top == left ? a : open_strip(block, left, other_stage, exchange);
-    double products[edge * edge] = {};
-    for (int first = 0; first < block.rows(); first += stage_values / width) {
-      a.read(first, stage);
-      if (top != left) b.read(first, other_stage);
-      sync_block();
-      add_products(products, stage, other_stage);
-      sync_block();
+    Column own[columns];
+    MVNSIM_UNROLL
+    for (int c = 0; c < columns; ++c) {
+      own[c] = open(block, (c < Blocks ? top : left) + c % Blocks * block_edge + quad_index());
     }
-
-    const auto n = static_cast<double>(block.rows());
-    const double a_sum = a.column_sum(exchange);
-    const double b_sum = top == left ? a_sum : b.column_sum(exchange);
-    if (thread_index() < width) {
-      sums[thread_index()] = a_sum;
-      sums[max_width + thread_index()] = b_sum;
-      if (top == left && a.col < block.cols()) record[a.col] = a.origin + a_sum / n;
+    const auto count = static_cast<int>(block.rows());
+    const int step = 4 * side_by_side();
+    double products[Blocks / 2][Blocks][4] = {};
+    for (int start = 0; start < count; start += loads * step) {
+      Real loaded[loads][columns];
+      const auto row = [&](int i, int c) { return start + i * step + own[folds ? c : 0].first_row; };
+      MVNSIM_UNROLL
+      for (int i = 0; i < loads; ++i) {
+        MVNSIM_UNROLL
+        for (int c = 0; c < columns; ++c) loaded[i][c] = own[c].data[min_of(row(i, c), count - 1) * rows.strides().row];
+      }
+      MVNSIM_UNROLL
+      for (int i = 0; i < loads; i += 2) {
+        double x[columns][2];
+        MVNSIM_UNROLL
+        for (int c = 0; c < columns; ++c) {
+          MVNSIM_UNROLL
+          for (int k = 0; k < 2; ++k) x[c][k] = row(i + k, c) < count ? loaded[i + k][c] - own[c].origin : 0;
+          own[c].sum += x[c][0] + x[c][1];
+        }
+        MVNSIM_UNROLL
+        for (int m = 0; m < Blocks; m += 2) {
+          MVNSIM_UNROLL
+          for (int c = 0; c < (Wide ? Blocks : m + 2); ++c) {
+            multiply_blocks(products[m / 2][c], {x[m][0], x[m + 1][0], x[m][1], x[m + 1][1]}, x[left_start + c],
+                            TensorCores);
+          }
+        }
+      }
     }
     MVNSIM_UNROLL
-    for (int k = 0; k < edge * edge; ++k) stage[k * max_threads + thread_index()] = products[k];
-    sync_block();
+    for (Column& column : own) column.sum = quad_sum(column.sum);
+    if constexpr (folds) unfold(own, products[0]);
 
-    const int side = width / edge;
-    for (int entry = thread_index(); entry < width * width; entry += max_threads) {
-      const int i = entry / width;
-      const int j = entry % width;
-      if (top * width + i >= block.cols() || left * width + j > top * width + i) continue;
-      const double* const parts = stage + (i / side * edge + j / side) * max_threads;
-      double total = 0;
-      for (int t = i % side * side + j % side; t < max_threads; t += side * side) total += parts[t];
-      record[scatter_index(block.cols(), top * width + i, left * width + j)] =
-          total - sums[i] * sums[max_width + j] / n;
+    const auto n = static_cast<double>(count);
+    MVNSIM_UNROLL
+    for (int e = 0; e < 2 * Blocks; ++e) {
+      const int place = 2 * index_in_quad() + e % 2;
+      const int j = left + e / 2 * block_edge + place;
+      const double offset = shuffle_xor(own[left_start + e / 2].sum, lane_index() ^ (4 * place)) / n;
+      MVNSIM_UNROLL
+      for (int m = 0; m < Blocks; ++m) {
+        const int i = top + m * block_edge + quad_index();
+        if (i >= dim() || j > i) continue;
+        record[scatter_index(dim(), i, j)] = products[m / 2][e / 2][m % 2 * 2 + e % 2] - own[m].sum * offset;
+        if (j == i) record[i] = own[m].origin + offset;
+      }
     }
-    sync_block();
+  }
+
+  /// Adds the results of the rows that lie side by side to those of the first.
+  MVNSIM_DEVICE void unfold(Column (&own)[columns], double (&products)[Blocks][4]) const {
+    double* const square = shared_memory<double>() + warp_index() * shared_values;
+    const auto each = [&](auto visit) {
+      MVNSIM_UNROLL
+      for (int m = 0; m < Blocks; ++m) {
+        const int i = m * block_edge + quad_index();
+        if (index_in_quad() == 0) visit(own[m].sum, width * width + i, dim(), i < dim());
+        MVNSIM_UNROLL
+        for (int e = 0; e < 2 * Blocks; ++e) {
+          const int j = e / 2 * block_edge + 2 * index_in_quad() + e % 2;
+          visit(products[e / 2][m * 2 + e % 2], i * width + j, dim() * (width + 1), j <= i && i < dim());
+        }
+      }
+    };
+    each([&](double& value, int at, int /*apart*/, bool /*wanted*/) { square[at] = value; });
+    sync_warp();
+    each([&](double& value, int at, int apart, bool wanted) {
+      MVNSIM_ROLLED
+      for (int k = 1; wanted && k < side_by_side(); ++k) value += square[at + k * apart];
+    });
+    sync_warp();
+    MVNSIM_UNROLL
+    for (Column& column : own) column.sum = shuffle_xor(column.sum, index_in_quad());
   }
 
   MVNSIM_DEVICE void operator()() const {
-    for (Index task = block_index(); task < tasks(); task += grid_size()) {
+    for (Index task = grid_warp_index(); task < tasks(); task += grid_warps()) {
       const Index block = task / strip_pairs();
-      int top = 0;
-      int left = static_cast<int>(task % strip_pairs());
-      while (left > top) left -= ++top;
-      const Index first = block * tuning::moment_block_rows;
-      run_task(rows.rows(first, smaller(first + tuning::moment_block_rows, rows.rows())), top, left,
-               records + block * moment_record_size(rows.cols()));
+      const StripPair strips(task % strip_pairs());
+      run_task(rows.rows(block * block_rows, smaller((block + 1) * block_rows, rows.rows())), strips.top * width,
+               strips.left * width, records + block * moment_record_size(dim()));
     }
   }
+
+  static MVNSIM_INLINE int min_of(int a, int b) { return a < b ? a : b; }
 };
 
-/// One level of a MergeTree: records 2k and 2k + 1, of `span` rows each but for the last, become record k.
-struct MergeLevel {
+/// Some levels of a MergeTree: each `fan` records, of `span` rows each but for the last of all, become one.
+struct MergeLevels {
+  static constexpr int fan = 16;
+
   const double* from;
   double* to;
   Index p;
   Index span;
   Index rows;
 
-  [[nodiscard]] MVNSIM_INLINE Index count() const { return ceil_div(rows, 2 * span) * p * (p + 1); }
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return ceil_div(rows, fan * span) * p * p; }
 
-  /// Of the p + 1 indices of row i, the first i + 1 serve the scatter and the last the mean.
+  /// An entry of the scatter depends on its two variables alone, so a thread merges records of only those.
   MVNSIM_DEVICE void operator()(Index index) const {
-    const Index j = index % (p + 1);
-    const Index i = index / (p + 1) % p;
-    const Index k = index / (p + 1) / p;
-    if (j > i && j < p) return;
+    const Index j = index % p;
+    const Index i = index / p % p;
+    const Index k = index / p / p;
+    if (j > i) return;
+    constexpr Index cross = scatter_index(2, 1, 0);
     const Index size = moment_record_size(p);
-    const Index at = j == p ? i : scatter_index(p, i, j);
-    const double* const a = from + 2 * k * size;
-    const Index next_rows = smaller(span, rows - (2 * k + 1) * span);
-    if (next_rows <= 0) {
-      to[k * size + at] = a[at];
-    } else {
-      const MomentMerge merged(p, a, span, a + size, next_rows);
-      to[k * size + at] = j == p ? merged.mean(i) : merged.scatter(i, j);
+    const Index left = rows - k * fan * span;
+    double pairs[fan][moment_record_size(2)] = {};
+    MVNSIM_UNROLL
+    for (int r = 0; r < fan; ++r) {
+      if (r * span >= left) continue;
+      const double* const record = from + (k * fan + r) * size;
+      pairs[r][0] = record[j];
+      pairs[r][1] = record[i];
+      pairs[r][cross] = record[scatter_index(p, i, j)];
     }
+    MVNSIM_UNROLL
+    for (int apart = 1; apart < fan; apart *= 2) {
+      MVNSIM_UNROLL
+      for (int r = 0; r < fan; r += 2 * apart) {
+        const Index next_rows = smaller(apart * span, left - (r + apart) * span);
+        if (next_rows <= 0) continue;
+        const MomentMerge merged(2, pairs[r], apart * span, pairs[r + apart], next_rows);
+        pairs[r][cross] = merged.scatter(1, 0);
+        pairs[r][0] = merged.mean(0);
+        pairs[r][1] = merged.mean(1);
+      }
+    }
+    to[k * size + scatter_index(p, i, j)] = pairs[0][cross];
+    if (j == i) to[k * size + i] = pairs[0][0];
   }
 };
 

@@ -1,7 +1,6 @@
 #include "kernels/cuda/moments.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "kernels/common/merge_tree.hpp"
@@ -10,22 +9,34 @@
 namespace mvnsim::cuda {
 namespace {
 
+template <class Real, int Blocks, bool Wide>
+void launch_blocks(const Card& card, MatrixView<const Real> rows, double* records, bool tensor_cores, Stream stream) {
+  const auto run = [&]<class Kernel>(const Kernel& kernel) {
+    constexpr Index warps = Kernel::max_threads / warp_size;
+    launch(card, kernel,
+           {ceil_div(kernel.tasks(), warps), Kernel::max_threads, warps * Kernel::shared_values * Index{sizeof(double)}},
+           stream);
+  };
+  const Index block_rows = moment_block_rows(rows.cols());
+  if (tensor_cores) return run(BlockMoments<Real, Blocks, Wide, true>{rows, block_rows, records});
+  run(BlockMoments<Real, Blocks, Wide, false>{rows, block_rows, records});
+}
+
 template <class Real>
-PartialMoments subtree_moments(const Card& card, MatrixView<const Real> rows, Stream stream) {
-  using Kernel = BlockMoments<Real>;
+PartialMoments subtree_moments(const Card& card, MatrixView<const Real> rows, bool tensor_cores, Stream stream) {
   const Index p = rows.cols();
   const Index size = moment_record_size(p);
-  const Index blocks = ceil_div(rows.rows(), tuning::moment_block_rows);
-  const auto records = card.scratch<double>((blocks + blocks / 2 + 1) * size, stream);
+  const Index blocks = ceil_div(rows.rows(), moment_block_rows(p));
+  const auto records = card.scratch<double>((blocks + ceil_div(blocks, MergeLevels::fan)) * size, stream);
   double* from = records.get();
   double* to = from + blocks * size;
 
-  const int width =
-      std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(p))), Kernel::edge, Kernel::max_width);
-  const Kernel kernel{rows, width, from};
-  launch(card, kernel, {kernel.tasks(), Kernel::max_threads, Kernel::shared_values * Index{sizeof(double)}}, stream);
-  for (Index span = tuning::moment_block_rows; span < rows.rows(); span *= 2) {
-    launch_map(card, MergeLevel{from, to, p, span, rows.rows()}, stream);
+  const auto launcher = p <= 2 * Index{block_edge}   ? launch_blocks<Real, 2, false>
+                        : p <= 4 * Index{block_edge} ? launch_blocks<Real, 4, false>
+                                                     : launch_blocks<Real, 4, true>;
+  launcher(card, rows, from, tensor_cores, stream);
+  for (Index span = moment_block_rows(p); span < rows.rows(); span *= MergeLevels::fan) {
+    launch_map(card, MergeLevels{from, to, p, span, rows.rows()}, stream);
     std::swap(from, to);
   }
   PartialMoments result(p, rows.rows());
@@ -35,19 +46,24 @@ PartialMoments subtree_moments(const Card& card, MatrixView<const Real> rows, St
 
 }  // namespace
 
+Index moment_block_rows(Index dim) {
+  if (dim > tuning::moment_narrow_dim) return tuning::moment_wide_block_rows;
+  return std::max(floor_power_of_two(tuning::moment_block_values / dim), tuning::moment_block_min_rows);
+}
+
 template <class Real>
-PartialMoments moments(const Card& card, MatrixView<const Real> rows, Stream stream) {
+PartialMoments moments(const Card& card, MatrixView<const Real> rows, bool tensor_cores, Stream stream) {
   const Index record_bytes = moment_record_size(rows.cols()) * Index{sizeof(double)};
   const Index blocks = floor_power_of_two(card.multiprocessors() * tuning::moment_record_bytes_per_sm / record_bytes);
-  const Index step = blocks * tuning::moment_block_rows;
+  const Index step = blocks * moment_block_rows(rows.cols());
   MergeTree<PartialMoments> tree;
   for (Index first = 0; first < rows.rows(); first += step) {
-    tree.push(subtree_moments(card, rows.rows(first, std::min(first + step, rows.rows())), stream), blocks);
+    tree.push(subtree_moments(card, rows.rows(first, std::min(first + step, rows.rows())), tensor_cores, stream), blocks);
   }
   return std::move(tree).total();
 }
 
-template PartialMoments moments(const Card&, MatrixView<const float>, Stream);
-template PartialMoments moments(const Card&, MatrixView<const double>, Stream);
+template PartialMoments moments(const Card&, MatrixView<const float>, bool, Stream);
+template PartialMoments moments(const Card&, MatrixView<const double>, bool, Stream);
 
 }  // namespace mvnsim::cuda

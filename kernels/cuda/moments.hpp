@@ -8,6 +8,9 @@
 namespace mvnsim::cuda {
 
 template <class Real>
-PartialMoments moments(const Card& card, MatrixView<const Real> rows, Stream stream);
+PartialMoments moments(const Card& card, MatrixView<const Real> rows, bool tensor_cores, Stream stream);
+
+/// As Backend::moment_block_rows.
+Index moment_block_rows(Index dim);
 
 }  // namespace mvnsim::cuda

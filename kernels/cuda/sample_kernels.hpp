@@ -10,25 +10,6 @@
 
 namespace mvnsim::cuda {
 
-/// mma_16x8x8 for cards without fast FP64 tensor cores.
-MVNSIM_DEVICE void mma_by_shuffles(double (&c)[4], const double (&a)[4], const double (&b)[2]) {
-  MVNSIM_UNROLL
-  for (int half = 0; half < 2; ++half) {
-    MVNSIM_ROLLED
-    for (int t = 0; t < 4; ++t) {
-      double x[2];
-      double y[2];
-      MVNSIM_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        x[i] = shuffle_xor(a[2 * half + i], index_in_quad() ^ t);
-        y[i] = shuffle_xor(b[half], lane_index() ^ (4 * (2 * index_in_quad() + i) + t));
-      }
-      MVNSIM_UNROLL
-      for (int i = 0; i < 4; ++i) c[i] = random::ScalarArithmetic::fma(x[i / 2], y[i % 2], c[i]);
-    }
-  }
-}
-
 /// Where observations come from. A kernel for one known source, on the tensor cores, has no branches to choose among
 /// them, and that saves a quarter of its instructions.
 struct AnySource {
@@ -152,11 +133,7 @@ struct SegmentSums {
         for (int c = 0; c < Blocks; ++c) {
           if (diagonal && c > 2 * m + 1) continue;
           const double b[2] = {variate(left_block + c, k), variate(left_block + c, k + 1)};
-          if (Source::is_known || tensor_cores) {
-            mma_16x8x8(products[m][c], a, b);
-          } else {
-            mma_by_shuffles(products[m][c], a, b);
-          }
+          multiply_blocks(products[m][c], a, b, Source::is_known || tensor_cores);
         }
       }
     }
@@ -165,9 +142,7 @@ struct SegmentSums {
     for (int block = 0; block < Blocks; ++block) {
       const Place i = place_of(first_segment, top * width + block * block_edge + quad_index());
       double* const record = records + i.segment * moment_record_size(observations.dim);
-      double sum = sums[block];
-      sum += shuffle_xor(sum, 1);
-      sum += shuffle_xor(sum, 2);
+      const double sum = quad_sum(sums[block]);
       if (!i.exists) continue;
       if (diagonal && index_in_quad() == 0) record[i.col] = sum;
       // The column at which this row's segment starts.
@@ -184,10 +159,8 @@ struct SegmentSums {
   MVNSIM_DEVICE void operator()() const {
     const Index count = tasks();
     for (Index task = grid_warp_index(); task < count; task += grid_warps()) {
-      int top = 0;
-      int left = static_cast<int>(task % strip_pairs());
-      while (left > top) left -= ++top;
-      run_task(task / strip_pairs() * side_by_side(), top, left);
+      const StripPair strips(task % strip_pairs());
+      run_task(task / strip_pairs() * side_by_side(), strips.top, strips.left);
     }
   }
 };

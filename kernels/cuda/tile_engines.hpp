@@ -15,6 +15,42 @@ inline constexpr int block_values = block_edge * block_edge;
 MVNSIM_DEVICE int quad_index() { return lane_index() / 4; }
 MVNSIM_DEVICE int index_in_quad() { return lane_index() % 4; }
 
+template <class T>
+MVNSIM_DEVICE T quad_sum(T value) {
+  value += shuffle_xor(value, 1);
+  return value + shuffle_xor(value, 2);
+}
+
+/// The strips of columns whose products are one piece of a lower triangle. Pieces are numbered row by row.
+struct StripPair {
+  MVNSIM_DEVICE explicit StripPair(Index piece) : left(static_cast<int>(piece)) {
+    while (left > top) left -= ++top;
+  }
+
+  int top = 0;
+  int left;
+};
+
+/// mma_16x8x8, by shuffles on a card without fast FP64 tensor cores.
+MVNSIM_DEVICE void multiply_blocks(double (&c)[4], const double (&a)[4], const double (&b)[2], bool tensor_cores) {
+  if (tensor_cores) return mma_16x8x8(c, a, b);
+  MVNSIM_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    MVNSIM_ROLLED
+    for (int t = 0; t < 4; ++t) {
+      double x[2];
+      double y[2];
+      MVNSIM_UNROLL
+      for (int i = 0; i < 2; ++i) {
+        x[i] = shuffle_xor(a[2 * half + i], index_in_quad() ^ t);
+        y[i] = shuffle_xor(b[half], lane_index() ^ (4 * (2 * index_in_quad() + i) + t));
+      }
+      MVNSIM_UNROLL
+      for (int i = 0; i < 4; ++i) c[i] = random::ScalarArithmetic::fma(x[i / 2], y[i % 2], c[i]);
+    }
+  }
+}
+
 class TensorEngine {
  public:
   using Real = double;

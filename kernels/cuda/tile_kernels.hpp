@@ -190,9 +190,7 @@ struct TileForms {
     Real mine = 0;
     MVNSIM_UNROLL
     for (int r = 0; r < 2 * Slabs; ++r) {
-      Real q = state.q[r];
-      q += shuffle_xor(q, 1);
-      q += shuffle_xor(q, 2);
+      const Real q = quad_sum(state.q[r]);
       if (r == index_in_quad()) mine = q;
     }
     const Index row = tile.first_row + quad_index() + 8 * index_in_quad();

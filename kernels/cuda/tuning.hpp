@@ -32,8 +32,13 @@ inline constexpr Index gemm_rows_per_sm = 128;
 /// It comes to the 32 MiB that NVIDIA recommends for Hopper.
 inline constexpr Index cublas_workspace_bytes_per_sm = Index{1} << 18;
 
-/// It fixes the order of summation.
-inline constexpr Index moment_block_rows = 4096;
+/// A block is one warp's task, and must be many times the size of its record. These fix the order of summation.
+inline constexpr Index moment_block_values = 16384;
+inline constexpr Index moment_block_min_rows = 1024;
+inline constexpr Index moment_narrow_dim = 128;
+inline constexpr Index moment_wide_block_rows = 4096;
+inline constexpr int moment_threads = 128;
+inline constexpr int moment_loads_in_flight = 32;
 inline constexpr Index moment_record_bytes_per_sm = Index{1} << 19;
 
 /// A program is fused if shared memory holds this many warps' items. On an H100 that is a float64 Wishart matrix up to

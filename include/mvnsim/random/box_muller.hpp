@@ -49,7 +49,7 @@ MVNSIM_INLINE void minus_two_log(typename Lane::Real (&x)[K]) {
     exponent[k] = Lane::sub(Lane::as_real(biased), Lane::real(static_cast<Scalar>(last_place + bias)));
     const auto m = Lane::as_real((moved & Lane::bits(last_place - 1)) + Lane::bits(root_half));
     x[k] = Lane::sub(m, Lane::real(1));
-    if constexpr (wide) x[k] = Lane::div(x[k], Lane::add(m, Lane::real(1)));
+    if constexpr (wide) x[k] = Lane::moderate_div(x[k], Lane::add(m, Lane::real(1)));
     argument[k] = wide ? Lane::mul(x[k], x[k]) : x[k];
   }
   typename Lane::Real series[K];
@@ -94,7 +94,7 @@ MVNSIM_INLINE void rotate(typename Lane::Real (&cosine_part)[K], typename Lane::
   typename Lane::Real t_squared[K];
   MVNSIM_UNROLL
   for (int k = 0; k < K; ++k) {
-    radius[k] = Lane::sqrt(squares[k]);
+    radius[k] = Lane::moderate_sqrt(squares[k]);
     t[k] = half_turn_offset<Lane>(second[k]);
     t_squared[k] = Lane::mul(t[k], t[k]);
   }

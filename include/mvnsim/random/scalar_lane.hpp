@@ -77,6 +77,40 @@ struct ScalarArithmetic {
   static MVNSIM_INLINE float from_unsigned(std::uint32_t a) {
     return MVNSIM_ROUNDED(__uint2float_rn(a), static_cast<float>(a));
   }
+
+  // div() and sqrt() for operands between 2^-100 and 2^100, or a numerator of zero. On a device those two branch on the
+  // operands' range, which keeps the compiler from interleaving neighbours. These refine the hardware's estimate until
+  // the last fma rounds correctly (Markstein, 1990).
+#ifdef __CUDA_ARCH__
+  static MVNSIM_INLINE double moderate_div(double a, double b) {
+    double inverse;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+    const double error = fma(-b, inverse, 1.0);
+    inverse = fma(inverse, fma(error, error, error), inverse);
+    inverse = fma(inverse, fma(-b, inverse, 1.0), inverse);
+    const double quotient = mul(a, inverse);
+    return fma(inverse, fma(-b, quotient, a), quotient);
+  }
+  static MVNSIM_INLINE double moderate_sqrt(double a) {
+    double inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(a));
+    const double error = fma(-a, mul(inverse, inverse), 1.0);
+    inverse = fma(fma(error, 0.375, 0.5), mul(inverse, error), inverse);
+    const double root = mul(a, inverse);
+    const double half = __hiloint2double(__double2hiint(inverse) - (1 << 20), __double2loint(inverse));
+    return fma(fma(-root, root, a), half, root);
+  }
+  static MVNSIM_INLINE float moderate_sqrt(float a) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+    const float root = mul(a, inverse);
+    return fma(fma(-root, root, a), mul(inverse, 0.5F), root);
+  }
+#else
+  static MVNSIM_INLINE double moderate_div(double a, double b) { return div(a, b); }
+  static MVNSIM_INLINE double moderate_sqrt(double a) { return sqrt(a); }
+  static MVNSIM_INLINE float moderate_sqrt(float a) { return sqrt(a); }
+#endif
 };
 
 /// One value of type T, and the unsigned integer of its size.

@@ -85,6 +85,8 @@ struct GroupLanes {
   MVNSIM_BY_PART(min)
   MVNSIM_BY_PART(fma)
   MVNSIM_BY_PART(sqrt)
+  MVNSIM_BY_PART(moderate_div)
+  MVNSIM_BY_PART(moderate_sqrt)
   MVNSIM_BY_PART(if_less)
 
   /// It may also say so of infinities of both signs.

@@ -48,6 +48,8 @@ struct Lanes {
   static MVNSIM_INLINE Real min(Real a, Real b) { return hn::Min(a, b); }
   static MVNSIM_INLINE Real fma(Real a, Real b, Real c) { return hn::MulAdd(a, b, c); }
   static MVNSIM_INLINE Real sqrt(Real a) { return hn::Sqrt(a); }
+  static MVNSIM_INLINE Real moderate_div(Real a, Real b) { return div(a, b); }
+  static MVNSIM_INLINE Real moderate_sqrt(Real a) { return sqrt(a); }
   static MVNSIM_INLINE Real if_less(Real a, Real b, Real yes, Real no) { return hn::IfThenElse(hn::Lt(a, b), yes, no); }
   static MVNSIM_INLINE bool any_nan(Real a) { return !hn::AllTrue(Tag(), hn::Eq(a, a)); }
 
