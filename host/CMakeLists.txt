@@ -18,6 +18,7 @@ target_sources(mvnsim PRIVATE
   distributions/program_builder.cpp
   distributions/spectrum.cpp
   distributions/student.cpp
+  distributions/sums.cpp
   distributions/wishart.cpp
   inference/box_cox.cpp
   inference/box_cox_likelihood.cpp

@@ -156,21 +156,32 @@ void logpdf_chunks(const Normal<Real>& normal, const typename ChunkCallbacks<Rea
 }
 
 template <class Real>
-Moments sample_moments(const Normal<Real>& normal, Index n, Position where,
-                       const typename ChunkCallbacks<Real>::Observer& observe, ChunkOptions options) {
+void observe_chunks(const Normal<Real>& normal, Index n, Position where,
+                    const typename ChunkCallbacks<Real>::Observer& observe, ChunkOptions options) {
   require_rows_in_stream(n, where);
   Matrix<Real> chunk(std::min(n, chunk_rows(normal, options)), normal.dim(), normal.device());
-  MomentAccumulator<Real> accumulator(normal.dim(), normal.device());
   for (Index done = 0; done < n;) {
     const MatrixView<Real> draws = chunk.rows(0, std::min(chunk.rows(), n - done));
     normal.sample(draws, advanced(where, done));
-    accumulator.add(draws);
-    if (observe) observe(draws, advanced(where, done));
+    observe(draws, advanced(where, done));
     done += draws.rows();
   }
+}
+
+template <class Real>
+Moments sample_moments(const Normal<Real>& normal, Index n, Position where,
+                       const typename ChunkCallbacks<Real>::Observer& observe, ChunkOptions options) {
+  MomentAccumulator<Real> accumulator(normal.dim(), normal.device());
+  const auto add = [&](MatrixView<const Real> draws, Position at) {
+    accumulator.add(draws);
+    if (observe) observe(draws, at);
+  };
+  observe_chunks(normal, n, where, add, options);
   return accumulator.result();
 }
 
+template void observe_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Observer&, ChunkOptions);
+template void observe_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Observer&, ChunkOptions);
 template void sample_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Draws&, ChunkOptions);
 template void sample_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Draws&, ChunkOptions);
 template void sample_chunks(const WishartFamily<float>&, Index, Position, const ChunkCallbacks<float>::Draws&,

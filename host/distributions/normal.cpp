@@ -127,6 +127,12 @@ Normal<Real>::Normal(VectorView<const float> mean, MatrixView<const float> covar
              device) {}
 
 template <class Real>
+Normal<Real> Normal<Real>::with_factor(MatrixView<const double> factor) const {
+  require_valid("the factor", factor);
+  return {std::make_shared<const NormalModel>(model(), to_host(factor)), device()};
+}
+
+template <class Real>
 Normal<Real> Normal<Real>::on(Device device) const {
   return {resident_->model, device};
 }

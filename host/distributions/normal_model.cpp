@@ -85,6 +85,25 @@ NormalModel::NormalModel(Vector<double> given_mean, Matrix<double> lower, Device
       epsilon(0x1p-52),
       device_(device) {}
 
+NormalModel::NormalModel(const NormalModel& other, Matrix<double> lower)
+    : mean(to_host(other.mean.view())),
+      sd(to_host(other.sd.view())),
+      inverse_sd(to_host(other.inverse_sd.view())),
+      factor(std::move(lower)),
+      rank(other.rank),
+      log_det(other.log_det),
+      epsilon(other.epsilon),
+      smallest_eigenvalue(other.smallest_eigenvalue),
+      device_(other.device_),
+      covariance_(to_host(other.covariance())) {
+  const auto given = as_eigen(factor.view());
+  if (other.shape != Shape::lower_triangular || factor.rows() != dim() || factor.cols() != dim() ||
+      !given.isLowerTriangular(0) ||
+      !((given.rowwise().stableNorm() - as_eigen(sd.view())).array().abs() <= 1e-9 * as_eigen(sd.view()).array()).all()) {
+    throw InvalidArgument("the given factor and the distribution's own are not Cholesky factors of one covariance");
+  }
+}
+
 MatrixView<const double> NormalModel::covariance() const {
   if (covariance_.rows() > 0) return covariance_;
   return factor_product_.get([&] { return to_matrix(gram(as_eigen(factor.view()))); });

@@ -23,6 +23,9 @@ class NormalModel {
   /// From a lower triangular factor with a positive diagonal, and a finite mean of its size.
   NormalModel(Vector<double> given_mean, Matrix<double> lower, Device device);
 
+  /// As Normal::with_factor.
+  NormalModel(const NormalModel& other, Matrix<double> lower);
+
   [[nodiscard]] Index dim() const { return mean.size(); }
   [[nodiscard]] bool is_singular() const { return rank < dim(); }
 

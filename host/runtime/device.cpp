@@ -21,6 +21,14 @@ std::vector<Device> Device::cpu_variants() {
 
 Device Device::cuda(int ordinal, const std::string& module) { return Device(&open_cuda_device(module, ordinal)); }
 
+int Device::cuda_count() {
+  try {
+    return cuda_device_count({});
+  } catch (const DeviceUnavailable&) {
+    return 0;
+  }
+}
+
 Device Device::best(std::string* why_not_cuda) {
   try {
     return cuda();

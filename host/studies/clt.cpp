@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "host/check/outcome_check.hpp"
+#include "host/runtime/workspace.hpp"
 #include "host/studies/rates.hpp"
 #include "host/studies/tally.hpp"
 
@@ -35,76 +37,137 @@ Shifts validate(const ParentModel& parent, const CltOptions& options) {
   return placed;
 }
 
-class Study {
- public:
-  Study(const ParentOnDevice& parent, const CltOptions& options)
-      : parent_(parent), options_(options), shifts_(validate(*parent.model, options)) {
-    for (const Index n : options.sizes) total_work_ += work(n, options.replicates);
-  }
-
-  CltStudy run() && {
-    std::vector<RatePoint> mean_errors;
-    std::vector<RatePoint> cov_errors;
-    std::vector<RatePoint> ks_chi2;
-    std::vector<RatePoint> ks_marginal;
-    result_.has_fourth_moments = parent_.model->law.tails.has_moment(4);
-    for (const Index n : options_.sizes) {
-      const TallyResult found = run_size(n);
-      result_.sizes.push_back(found.size);
-      mean_errors.push_back({n, found.size.mean_error});
-      if (found.size.cov_error && result_.has_fourth_moments) cov_errors.push_back({n, *found.size.cov_error});
-      ks_chi2.push_back({n, found.ks_chi2});
-      ks_marginal.push_back({n, found.ks_marginal});
-    }
-    const double floor = 3 * result_.sizes.front().ks_noise_floor;
-    result_.rates = {fit_rate(mean_errors, 0), fit_rate(cov_errors, 0), fit_rate(ks_chi2, floor),
-                     fit_rate(ks_marginal, floor)};
-    return std::move(result_);
-  }
-
- private:
-  [[nodiscard]] double work(Index n, Index replicates) const {
-    return replicate_work(*parent_.model, n) * static_cast<double>(replicates);
-  }
-
-  TallyResult run_size(Index n) {
-    const Outcomes outcomes(parent_, n, shifts_);
-    std::optional<OutcomeCheck> check;
-    if (options_.cpu_check && !parent_.device.is_cpu()) check.emplace(parent_, n, shifts_);
-    Tally tally(parent_, n, options_.alpha, shifts_);
-
-    // By columns, which is how they are read.
-    const Index batch = std::min(outcomes.batch(), options_.replicates);
-    Matrix<double> columns(outcomes.columns(), batch + cache_line_values, parent_.device);
-    for (Index done = 0; done < options_.replicates; done += batch) {
-      const Position where{options_.seed, static_cast<std::uint64_t>(done)};
-      const MatrixView<double> rows = columns.view().transposed().rows(0, std::min(batch, options_.replicates - done));
-      outcomes.compute(where, rows);
-      if (check && done == 0) result_.replicates_checked += check->check(rows, where, false);
-      if (check && done + batch >= options_.replicates) result_.replicates_checked += check->check(rows, where, true);
-      tally.add(rows);
-      work_done_ += work(n, rows.rows());
-      if (options_.progress) options_.progress(std::min(work_done_ / total_work_, 1.0));
-    }
-    return tally.result();
-  }
-
-  /// Columns that were a power of two apart would share the caches' sets.
-  static constexpr Index cache_line_values = 8;
-
-  const ParentOnDevice& parent_;
-  const CltOptions& options_;
-  Shifts shifts_;
-  double total_work_ = 0;
-  double work_done_ = 0;
-  CltStudy result_;
-};
+CltOptions with_size(CltOptions options, Index n) {
+  options.sizes = {n};
+  return options;
+}
 
 }  // namespace
 
+class CltWorkerState {
+ public:
+  CltWorkerState(std::shared_ptr<const ParentOnDevice> parent, CltOptions options)
+      : parent_(std::move(parent)),
+        options_(std::move(options)),
+        shifts_(validate(*parent_->model, options_)),
+        histograms_(histograms_of(design_of(*parent_->model, n(), options_, shifts_))),
+        outcomes_(*parent_, n(), shifts_) {
+    if (options_.cpu_check && !parent_->device.is_cpu()) check_.emplace(*parent_, n(), shifts_);
+  }
+
+  void compute(Range range) {
+    if (range.begin < 0 || range.size() < 0 || range.end > options_.replicates) {
+      throw InvalidArgument(fmt::format("the replicates from {} to {} are not among the study's {}", range.begin,
+                                        range.end, options_.replicates));
+    }
+    // By columns, which is how they are read.
+    const Index batch = outcomes_.batch();
+    const Workspace columns(outcomes_.columns(), std::min(batch, range.size()) + cache_line_values, parent_->device, {});
+    for (Index first = range.begin; first < range.end;) {
+      // A batch that ends at a multiple of its size leaves the next ones whole subtrees.
+      const Index end = std::min(first - first % batch + batch, range.end);
+      const Position where{options_.seed, static_cast<std::uint64_t>(first)};
+      const MatrixView<double> rows = columns.view().transposed().rows(0, end - first);
+      outcomes_.compute(where, rows);
+      Index checked = 0;
+      if (check_ && first == range.begin) checked += check_->check(rows, where, false);
+      if (check_ && end == range.end) checked += check_->check(rows, where, true);
+      part.checked += checked;
+      tally(part, rows, first, histograms_);
+      if (has_lost_means(part)) {
+        part = {};
+        throw InvalidArgument(
+            fmt::format("the mean of a sample of the {} parent is not a number", parent_->model->law.name));
+      }
+      first = end;
+      if (options_.progress) options_.progress(static_cast<double>(end - range.begin) / static_cast<double>(range.size()));
+    }
+  }
+
+  CltPart part;
+
+ private:
+  /// Columns that were a power of two apart would share the caches' sets.
+  static constexpr Index cache_line_values = 8;
+
+  [[nodiscard]] Index n() const { return options_.sizes.front(); }
+
+  std::shared_ptr<const ParentOnDevice> parent_;
+  CltOptions options_;
+  Shifts shifts_;
+  std::vector<Bins> histograms_;
+  Outcomes outcomes_;
+  std::optional<OutcomeCheck> check_;
+};
+
+template <class Real>
+CltWorker::CltWorker(const Parent<Real>& parent, const CltOptions& options, Index n)
+    : state_(std::make_unique<CltWorkerState>(
+          std::shared_ptr<const ParentOnDevice>(std::make_shared<Parent<Real>>(parent), &parent.resident()),
+          with_size(options, n))) {}
+
+CltWorker::CltWorker(CltWorker&&) noexcept = default;
+CltWorker& CltWorker::operator=(CltWorker&&) noexcept = default;
+CltWorker::~CltWorker() = default;
+
+void CltWorker::compute(Range replicates) { state_->compute(replicates); }
+CltPart CltWorker::take() { return std::exchange(state_->part, {}); }
+
+template <class Real>
+std::vector<CltDesign> clt_designs(const Parent<Real>& parent, const CltOptions& options) {
+  const ParentModel& model = *parent.resident().model;
+  const Shifts shifts = validate(model, options);
+  std::vector<CltDesign> designs;
+  designs.reserve(options.sizes.size());
+  for (const Index n : options.sizes) designs.push_back(design_of(model, n, options, shifts));
+  return designs;
+}
+
+template <class Real>
+double clt_work(const Parent<Real>& parent, Index n) {
+  return replicate_work(*parent.resident().model, n);
+}
+
+CltStudy clt_assemble(std::vector<CltSize> sizes, bool has_fourth_moments) {
+  if (sizes.empty()) throw InvalidArgument("a study needs one or more sample sizes");
+  std::vector<RatePoint> mean_errors;
+  std::vector<RatePoint> cov_errors;
+  std::vector<RatePoint> ks_chi2;
+  std::vector<RatePoint> ks_marginal;
+  for (const CltSize& size : sizes) {
+    mean_errors.push_back({size.n, size.mean_error});
+    if (size.cov_error && has_fourth_moments) cov_errors.push_back({size.n, *size.cov_error});
+    ks_chi2.push_back({size.n, {size.ks_chi2, size.ks_chi2_se}});
+    ks_marginal.push_back({size.n, {size.ks_marginal, size.ks_marginal_se}});
+  }
+  const double floor = 3 * sizes.front().ks_noise_floor;
+  return {std::move(sizes),
+          {fit_rate(mean_errors, 0), fit_rate(cov_errors, 0), fit_rate(ks_chi2, floor), fit_rate(ks_marginal, floor)},
+          has_fourth_moments};
+}
+
 template <class Real>
 CltStudy clt_study(const Parent<Real>& parent, const CltOptions& options) {
-  return Study(parent.resident(), options).run();
+  const std::vector<CltDesign> designs = clt_designs(parent, options);
+  double total = 0;
+  for (const Index n : options.sizes) total += clt_work(parent, n);
+  double done = 0;
+  Index checked = 0;
+  std::vector<CltSize> sizes;
+  for (const CltDesign& design : designs) {
+    const double work = clt_work(parent, design.n);
+    CltOptions one = options;
+    if (options.progress) one.progress = [&](double part) { options.progress((done + part * work) / total); };
+    CltWorker worker(parent, one, design.n);
+    worker.compute({0, options.replicates});
+    const CltPart whole = worker.take();
+    sizes.push_back(clt_conclude(design, whole));
+    checked += whole.checked;
+    done += work;
+  }
+  CltStudy study = clt_assemble(std::move(sizes), designs.front().has_fourth_moments);
+  study.replicates_checked = checked;
+  return study;
 }
 
 template <class Real>
@@ -112,6 +175,12 @@ void check_clt_options(const Parent<Real>& parent, const CltOptions& options) {
   validate(*parent.resident().model, options);
 }
 
+template CltWorker::CltWorker(const Parent<float>&, const CltOptions&, Index);
+template CltWorker::CltWorker(const Parent<double>&, const CltOptions&, Index);
+template std::vector<CltDesign> clt_designs(const Parent<float>&, const CltOptions&);
+template std::vector<CltDesign> clt_designs(const Parent<double>&, const CltOptions&);
+template double clt_work(const Parent<float>&, Index);
+template double clt_work(const Parent<double>&, Index);
 template CltStudy clt_study(const Parent<float>&, const CltOptions&);
 template CltStudy clt_study(const Parent<double>&, const CltOptions&);
 template void check_clt_options(const Parent<float>&, const CltOptions&);

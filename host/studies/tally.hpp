@@ -1,48 +1,22 @@
 // From the outcomes of one sample size's replicates to its results, in constant memory.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "host/studies/parent_model.hpp"
-#include "mvnsim/clt.hpp"
-#include "mvnsim/moments.hpp"
+#include "mvnsim/clt_parts.hpp"
 
 namespace mvnsim {
 
-struct TallyResult {
-  CltSize size;
-  /// The two Kolmogorov distances with their standard errors, for the fit of rates.
-  Estimate ks_chi2;
-  Estimate ks_marginal;
-};
+CltDesign design_of(const ParentModel& parent, Index n, const CltOptions& options, const std::vector<Shift>& shifts);
 
-class Tally {
- public:
-  /// `parent` must outlive this.
-  Tally(const ParentOnDevice& parent, Index n, double alpha, const std::vector<Shift>& shifts);
+/// The histograms of CltPart::counts, in order.
+std::vector<Bins> histograms_of(const CltDesign& design);
 
-  /// Takes the next rows of Outcomes, on the parent's device.
-  void add(MatrixView<const double> outcomes);
-  /// After one or more.
-  [[nodiscard]] TallyResult result() const;
+/// Takes rows of Outcomes, on any device, into the part.
+void tally(CltPart& part, MatrixView<const double> outcomes, Index first_replicate, const std::vector<Bins>& histograms);
 
- private:
-  /// The histograms, in order. The first of the tests is the unshifted one.
-  enum Kind { distances, marginals, coverage, tests };
-
-  [[nodiscard]] std::span<const Index> counts_of(int histogram) const;
-  [[nodiscard]] Histogram coarse(Kind kind) const;
-  [[nodiscard]] Estimate root_mean(const Moments& errors, int column, int order) const;
-  void add_tests(CltSize& size, Index replicates) const;
-
-  const ParentOnDevice& parent_;
-  Index n_;
-  double alpha_;
-  std::vector<double> shift_lengths_;
-  std::vector<Bins> histograms_;
-  std::vector<Index> counts_;
-  MomentAccumulator<double> errors_;
-};
+/// Whether the mean of some sample was NaN.
+bool has_lost_means(const CltPart& part);
 
 }  // namespace mvnsim

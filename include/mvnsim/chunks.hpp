@@ -46,6 +46,11 @@ template <class Real>
 MVNSIM_API void logpdf_chunks(const Normal<Real>& normal, const typename ChunkCallbacks<Real>::Points& read,
                               const typename ChunkCallbacks<Real>::Densities& receive, ChunkOptions options = {});
 
+/// Hands over the same rows on the distribution's device.
+template <class Real>
+MVNSIM_API void observe_chunks(const Normal<Real>& normal, Index n, Position where,
+                               const typename ChunkCallbacks<Real>::Observer& observe, ChunkOptions options = {});
+
 /// Equals moments(normal.sample(n, where)) bit for bit. The draws never leave the device.
 template <class Real>
 MVNSIM_API Moments sample_moments(const Normal<Real>& normal, Index n, Position where,

@@ -52,6 +52,8 @@ struct CltSize {
   double ks_chi2 = 0;
   double ks_marginal = 0;
   double ks_noise_floor = 0;
+  double ks_chi2_se = 0;
+  double ks_marginal_se = 0;
   Histogram distances;  ///< Of the Mahalanobis distance of √n·(x̄ - μ), whose square tends to χ².
   Histogram marginals;  ///< Of its first standardised coordinate, which tends to N(0, 1).
 };

@@ -41,6 +41,9 @@ class MVNSIM_API Device {
   /// defaults to $MVNSIM_CUDA_MODULE, or else to the one installed beside this library.
   static Device cuda(int ordinal = 0, const std::string& module = {});
 
+  /// The number of cards, or zero. It opens none.
+  static int cuda_count();
+
   /// The first card if there is one, or else the CPU, in which case `why_not_cuda` receives the reason.
   static Device best(std::string* why_not_cuda = nullptr);
 

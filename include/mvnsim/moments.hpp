@@ -2,11 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <type_traits>
+#include <vector>
 
 #include "mvnsim/array.hpp"
 #include "mvnsim/config.hpp"
 #include "mvnsim/device.hpp"
+#include "mvnsim/merge_tree.hpp"
 #include "mvnsim/view.hpp"
 
 namespace mvnsim {
@@ -36,6 +39,12 @@ class MVNSIM_API MomentAccumulator {
 
   /// The moments so far; more rows may follow.
   [[nodiscard]] Moments result() const;
+
+  /// For a job of `rows` rows that `shares` accumulators divide: returns the rows that this new one must be given.
+  [[nodiscard]] Range take_share(Index rows, Index which, Index shares);
+  /// What merge() takes in, from the other shares in any order. Its layout may change between versions.
+  [[nodiscard]] std::vector<double> partial() const;
+  void merge(std::span<const double> partial);
 
  private:
   std::unique_ptr<MomentState<Real>> state_;

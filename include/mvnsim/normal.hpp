@@ -58,6 +58,9 @@ class MVNSIM_API Normal {
   /// The same distribution with the very same factor, on another device or in the other precision.
   [[nodiscard]] Normal on(Device device) const;
   [[nodiscard]] Normal<double> in_float64() const;
+  /// With the factor() that another processor made of this covariance, so that both give the same draws. Throws
+  /// InvalidArgument unless both are Cholesky factors, and their rows have the same lengths but for rounding.
+  [[nodiscard]] Normal with_factor(MatrixView<const double> factor) const;
 
   [[nodiscard]] Device device() const;
   [[nodiscard]] Index dim() const;

@@ -16,6 +16,8 @@ template <class From, class To>
 struct AdjustRows;
 struct SumRows;
 template <class Real>
+struct SumGroups;
+template <class Real>
 struct ConcludeDensities;
 template <class Real>
 struct StudentDensities;
@@ -41,7 +43,7 @@ using OneOf = std::variant<Passed<Functors>...>;
 /// As maps.hpp describes them.
 template <class Real>
 using AnyMap = OneOf<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite, WrapSamples, AdjustRows<double, Real>,
-                     AdjustRows<float, double>, SumRows, ConcludeDensities<Real>, StudentDensities<Real>,
+                     AdjustRows<float, double>, SumRows, SumGroups<Real>, ConcludeDensities<Real>, StudentDensities<Real>,
                      ProposeUniforms, TakeAccepted>;
 
 /// As lane_maps.hpp describes them.

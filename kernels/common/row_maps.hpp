@@ -190,4 +190,45 @@ struct StudentDensities {
   }
 };
 
+/// Each row of `to` is the sum of as many rows of `from`, a power of two up to `most`, along the binary tree. If it has
+/// twice the columns, the sums of the squares follow.
+template <class Real>
+struct SumGroups {
+  static constexpr int most = 16;
+
+  MatrixView<const Real> from;
+  MatrixView<double> to;
+  Index column_step;  ///< As in AddRows.
+
+  [[nodiscard]] MVNSIM_INLINE Index count() const { return to.rows() * column_step; }
+  [[nodiscard]] MVNSIM_INLINE Index cost() const { return to.cols() / column_step; }
+  MVNSIM_INLINE void operator()(Index i) const {
+    const Index row = column_step == 1 ? i : i / column_step;
+    if (from.rows() >= most) {
+      sum_columns(row, i - row * column_step, most);
+    } else {
+      sum_columns(row, i - row * column_step, static_cast<int>(from.rows()));
+    }
+  }
+
+ private:
+  MVNSIM_INLINE void sum_columns(Index row, Index first, int group) const {
+    for (Index j = first; j < from.cols(); j += column_step) {
+      to(row, j) = sum<most, false>(&from(row * group, j), group);
+      if (to.cols() > from.cols()) to(row, from.cols() + j) = sum<most, true>(&from(row * group, j), group);
+    }
+  }
+
+  template <int Size, bool Squares>
+  MVNSIM_INLINE double sum(const Real* values, int group) const {
+    if constexpr (Size == 1) {
+      const double x = *values;
+      return Squares ? x * x : x;
+    } else {
+      const double left = sum<Size / 2, Squares>(values, group);
+      return group < Size ? left : left + sum<Size / 2, Squares>(values + Size / 2 * from.strides().row, group);
+    }
+  }
+};
+
 }  // namespace mvnsim

@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "kernels/common/integration_maps.hpp"
-#include "kernels/common/merge_tree.hpp"
+#include "mvnsim/merge_tree.hpp"
 #include "kernels/common/row_maps.hpp"
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/eigen.hpp"
@@ -61,17 +61,18 @@ class CpuKernels final : public Kernels<Real> {
     for (Index start = 0; start < blocks; start += round) {
       const Index count = std::min(round, blocks - start);
       cpu::for_each_task(threads, threads, [&](Index task) {
-        MergeTree<PartialMoments> tree(start + count * task / threads);
-        while (tree.end_block() < start + count * (task + 1) / threads) {
-          const Index first = tree.end_block() * block_rows;
+        MergeTree<PartialMoments> tree;
+        const Range share = Range{start, start + count}.part(task, threads);
+        for (Index index = share.begin; index < share.end; ++index) {
+          const Index first = index * block_rows;
           const auto block = rows.rows(first, std::min(first + block_rows, rows.rows()));
           PartialMoments result(p, block.rows());
           tiles_.block_moments(block, result.record.data(), scratch_for<double>(moment_scratch(p, unit_rows_)));
-          tree.push(std::move(result));
+          tree.insert({index, 1, std::move(result)});
         }
         trees[task] = std::move(tree);
       });
-      for (auto& tree : trees) all.append(std::move(tree));
+      for (auto& tree : trees) all.merge(std::move(tree));
     }
     return std::move(all).total();
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/common/merge_tree.hpp"
+#include "mvnsim/merge_tree.hpp"
 #include "kernels/cuda/moment_kernels.hpp"
 
 namespace mvnsim::cuda {
@@ -58,7 +58,8 @@ PartialMoments moments(const Card& card, MatrixView<const Real> rows, bool tenso
   const Index step = blocks * moment_block_rows(rows.cols());
   MergeTree<PartialMoments> tree;
   for (Index first = 0; first < rows.rows(); first += step) {
-    tree.push(subtree_moments(card, rows.rows(first, std::min(first + step, rows.rows())), tensor_cores, stream), blocks);
+    const auto some = rows.rows(first, std::min(first + step, rows.rows()));
+    tree.insert({first / step, 1, subtree_moments(card, some, tensor_cores, stream)});
   }
   return std::move(tree).total();
 }

@@ -1,4 +1,4 @@
-#include "kernels/common/merge_tree.hpp"
+#include "mvnsim/merge_tree.hpp"
 
 #include <bit>
 #include <string>
