@@ -1,6 +1,9 @@
 #include "mvnsim/merge_tree.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
+#include <random>
 #include <string>
 
 #include "tests/support/properties.hpp"
@@ -22,15 +25,34 @@ std::string plain_tree(Index begin, Index end) {
 
 TEST(MergeTrees, HaveOneOrderHoweverTheirBlocksAreShared) {
   holds([] {
+    const Index count = *rc::gen::inRange(1, 200);
+    std::mt19937 random(*rc::gen::arbitrary<unsigned>());
+    std::vector<Index> blocks(count);
+    std::iota(blocks.begin(), blocks.end(), 0);
+    std::ranges::shuffle(blocks, random);
+    std::vector<MergeTree<Brackets>> parts(*rc::gen::inRange(1, 5));
+    for (const Index block : blocks) parts[random() % parts.size()].insert({block, 1, {std::to_string(block)}});
+
     MergeTree<Brackets> all;
-    for (const int blocks : *rc::gen::nonEmpty(rc::gen::container<std::vector<int>>(rc::gen::inRange(1, 20)))) {
-      MergeTree<Brackets> part(all.end_block());
-      for (int i = 0; i < blocks; ++i) part.push({std::to_string(part.end_block())});
-      all.append(std::move(part));
+    Index absent = 0;
+    for (MergeTree<Brackets>& part : parts) {
+      for (const Range gap : part.missing({0, count})) absent += gap.size();
+      all.merge(std::move(part));
     }
-    const Index count = all.end_block();
+    RC_ASSERT(absent == count * (std::ssize(parts) - 1));
+    RC_ASSERT(all.missing({0, count}).empty());
     RC_ASSERT(std::move(all).total().text == plain_tree(0, count));
   });
+}
+
+TEST(MergeTrees, RefuseBlocksTwiceOrOffTheTree) {
+  MergeTree<Brackets> tree;
+  tree.insert({4, 4, {}});
+  EXPECT_THROW(tree.insert({6, 1, {}}), InvalidArgument);
+  EXPECT_THROW(tree.insert({0, 8, {}}), InvalidArgument);
+  EXPECT_THROW(tree.insert({1, 2, {}}), InvalidArgument);
+  EXPECT_THROW(tree.insert({0, 3, {}}), InvalidArgument);
+  EXPECT_THROW(tree.insert({0, 0, {}}), InvalidArgument);
 }
 
 }  // namespace
