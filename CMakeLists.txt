@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mvnsim VERSION 0.1.0 DESCRIPTION "A GPU Monte Carlo engine for the multivariate normal" LANGUAGES CXX)
 
 set(MVNSIM_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for whenever nvcc is found")
+set(MVNSIM_MPI AUTO CACHE STRING "Let the command run under mpirun: ON, OFF, or AUTO for whenever MPI is found")
 option(MVNSIM_COMMAND "Build the mvnsim command" ${PROJECT_IS_TOP_LEVEL})
 option(MVNSIM_INSTALL "Add the rules that install mvnsim" ${PROJECT_IS_TOP_LEVEL})
 option(MVNSIM_PYTHON "Build the Python package" OFF)

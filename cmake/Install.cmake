@@ -1,4 +1,4 @@
-# Installs the library, its headers, the CUDA module and the command, with a relocatable CMake package.
+# Installs the library, its headers, the modules and the command, with a relocatable CMake package.
 
 include(CMakePackageConfigHelpers)
 
@@ -6,6 +6,9 @@ install(TARGETS mvnsim EXPORT mvnsim)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/mvnsim TYPE INCLUDE)
 if(MVNSIM_HAS_CUDA)
   install(TARGETS mvnsim_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+if(TARGET mvnsim_mpi)
+  install(TARGETS mvnsim_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 
 if(MVNSIM_COMMAND)

@@ -95,6 +95,7 @@ add_library(mvnsim_io STATIC
   io/number_style.cpp
   io/output_file.cpp
   io/plain_lines.cpp
+  io/signals.cpp
   io/table.cpp
   io/text_layout.cpp
   io/text_sample.cpp
@@ -104,6 +105,19 @@ target_include_directories(mvnsim_io SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_link_libraries(mvnsim_io PUBLIC mvnsim mvnsim_options
                                 PRIVATE ${CSV_LIBRARY} FastFloat::fast_float fmt::fmt OpenMP::OpenMP_CXX)
 
+add_library(mvnsim_cluster STATIC
+  cluster/checkpoint.cpp
+  cluster/encoding.cpp
+  cluster/identity.cpp
+  cluster/launcher.cpp
+  cluster/ledger.cpp
+  cluster/partial_file.cpp
+  cluster/shards.cpp
+  cluster/study_runner.cpp
+  cluster/team.cpp)
+target_link_libraries(mvnsim_cluster PUBLIC mvnsim_io nlohmann_json::nlohmann_json
+                                     PRIVATE Boost::headers fmt::fmt ${CMAKE_DL_LIBS})
+
 add_executable(mvnsim_cli
   cli/algebra.cpp
   cli/analysis_grammar.cpp
@@ -111,6 +125,7 @@ add_executable(mvnsim_cli
   cli/check.cpp
   cli/clt.cpp
   cli/clt_results.cpp
+  cli/clt_run.cpp
   cli/components.cpp
   cli/data_file.cpp
   cli/diagnostics.cpp
@@ -119,6 +134,7 @@ add_executable(mvnsim_cli
   cli/info.cpp
   cli/logpdf.cpp
   cli/main.cpp
+  cli/merge.cpp
   cli/options.cpp
   cli/output.cpp
   cli/parameters.cpp
@@ -128,15 +144,22 @@ add_executable(mvnsim_cli
   cli/report.cpp
   cli/sample.cpp
   cli/setup.cpp
+  cli/simulation_grammar.cpp
   cli/statistics.cpp
   cli/study.cpp
   cli/study_file.cpp
   cli/terminal.cpp
   cli/transforms.cpp
   cli/wishart.cpp)
-target_link_libraries(mvnsim_cli PRIVATE mvnsim_io mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
+target_link_libraries(mvnsim_cli PRIVATE mvnsim_cluster mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
                                          tomlplusplus::tomlplusplus)
 set_target_properties(mvnsim_cli PROPERTIES OUTPUT_NAME mvnsim)
 if(MVNSIM_HAS_CUDA)
   add_dependencies(mvnsim_cli mvnsim_cuda)
+endif()
+if(MVNSIM_MPI AND MPI_CXX_FOUND)
+  add_library(mvnsim_mpi MODULE cluster/mpi_transport.cpp)
+  target_link_libraries(mvnsim_mpi PRIVATE mvnsim_options MPI::MPI_CXX)
+  set_target_properties(mvnsim_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(mvnsim_cli mvnsim_mpi)
 endif()

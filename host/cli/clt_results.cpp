@@ -12,6 +12,7 @@
 #include "host/cli/terminal.hpp"
 #include "host/io/array_writer.hpp"
 #include "host/io/names.hpp"
+#include "host/results/clt_json.hpp"
 
 namespace mvnsim::cli {
 namespace {
@@ -45,8 +46,7 @@ std::string tidy_csv(const Report& records) {
   return fmt::format("{}\n{}", fmt::join(header, ","), text);
 }
 
-}  // namespace
-
+/// Says, once for each kind, why a number is missing or rests on fewer replicates.
 void note_gaps(const CltStudy& study, Index rank, const std::string& label) {
   static std::set<std::string> said;
   const auto say = [&](const std::string& text) {
@@ -71,22 +71,97 @@ void note_gaps(const CltStudy& study, Index rank, const std::string& label) {
   }
 }
 
-ResultFile::ResultFile(const std::string& path) {
-  if (path.empty()) return;
-  const std::string ending = io::folded_name(std::filesystem::path(path).extension());
-  is_json_ = ending == ".json";
-  if (!is_json_ && ending != ".csv" && path != "-") {
+bool names_json(const std::string& path) { return io::folded_name(std::filesystem::path(path).extension()) == ".json"; }
+
+/// Fills in the report, and returns the lines of its CSV.
+Report add_sizes(Report& report, const Report& configuration, const CltStudy& study) {
+  report = configuration.at("populations").at(0).at("_description");
+  for (const char* key : {"replicates", "alpha"}) report[key] = configuration.at(key);
+  report.update(results::as_json(study));
+  Report records;
+  for (const CltSize& size : study.sizes) {
+    records.push_back(results::as_json(size));
+    for (const char* key : {"parent", "p"}) records.back()[key] = report[key];
+  }
+  return records;
+}
+
+Report add_scenarios(Report& report, const Report& configuration, const std::vector<CltStudy>& studies) {
+  Report scenarios = Report::array();
+  const Report& shifts = configuration.at("shifts");
+  for (std::size_t i = 0; i < studies.size(); ++i) {
+    const Report& population = configuration.at("populations").at(i);
+    for (const CltSize& size : studies[i].sizes) {
+      for (std::size_t s = 0; s < shifts.size(); ++s) {
+        Report record{{"scenario", scenarios.size() + 1}, {"covariance", population.at("_covariance")}};
+        for (const char* key : {"p", "rank", "parent"}) record[key] = population.at("_description").at(key);
+        record.update({{"n", size.n}, {"shift", shifts[s]}});
+        record.update(results::as_json(size));
+        const bool tested = !size.power.empty();
+        record["power"] = tested ? results::as_json(size.power.at(s).rejected) : Report();
+        record["exact_power"] = tested ? Report(size.power.at(s).exact) : Report();
+        scenarios.push_back(record);
+      }
+    }
+  }
+  for (const char* key : {"replicates", "alpha"}) report[key] = configuration.at(key);
+  report["scenarios"] = scenarios;
+  return scenarios;
+}
+
+/// A terminal has room for the columns that people look at first.
+void narrow(Report& scenarios, bool shifted) {
+  for (Report& record : scenarios) {
+    for (const char* key : {"rank", "mean_error", "cov_error", "ks_marginal", "ks_noise_floor"}) record.erase(key);
+    for (const char* key : shifted ? std::vector{"ks_chi2"} : std::vector{"shift", "power", "exact_power"})
+      record.erase(key);
+  }
+}
+
+}  // namespace
+
+void check_result_file(const std::string& path) {
+  if (!path.empty() && path != "-" && !names_json(path) &&
+      io::folded_name(std::filesystem::path(path).extension()) != ".csv") {
     throw InvalidArgument(fmt::format(
         "cannot tell the format of '{}'; end the name in .csv or .json, or use - for CSV on standard output", path));
   }
-  file_.emplace(path, 0);
+  io::OutputFile::probe(path);
 }
 
-void ResultFile::write(const Report& report, const Report& records) {
-  if (!file_) return;
-  erase_bar();
-  file_->write(is_json_ ? json_text(report) : tidy_csv(records));
-  file_->commit();
+void conclude(Report& report, const cluster::Ledger& ledger) {
+  const Report& configuration = ledger.header.configuration;
+  report["seconds"] = ledger.header.seconds;
+  if (configuration.at("back_end") != "cpu") report["replicates_checked_on_cpu"] = ledger.checked();
+  report.update({{"seed", configuration.at("seed")},
+                 {"device", ledger.header.device},
+                 {"dtype", configuration.at("dtype")},
+                 {"version", version()},
+                 {"stream_version", configuration.at("stream_version")}});
+}
+
+void report_results(const cluster::Ledger& ledger, const Options& options) {
+  const Report& configuration = ledger.header.configuration;
+  const std::vector<CltStudy> studies = ledger.studies();
+  for (std::size_t i = 0; i < studies.size(); ++i) {
+    const Report& description = configuration.at("populations").at(i).at("_description");
+    note_gaps(studies[i], description.at("rank"), description.at("parent"));
+  }
+  const bool is_grid = configuration.at("command") == "study";
+  Report report;
+  Report records = is_grid ? add_scenarios(report, configuration, studies) : add_sizes(report, configuration, studies[0]);
+  conclude(report, ledger);
+  if (!options.output.empty()) {
+    for (Report& record : records) {
+      for (const char* key : {"replicates", "alpha", "seed"}) record[key] = configuration.at(key);
+    }
+    erase_bar();
+    io::OutputFile file(options.output, 0);
+    file.write(names_json(options.output) ? json_text(report) : tidy_csv(records));
+    file.commit();
+  }
+  if (is_grid && !options.json) narrow(report["scenarios"], configuration.at("shifts") != Report::array({0.0}));
+  print(report, options);
 }
 
 }  // namespace mvnsim::cli

@@ -12,6 +12,7 @@ void run_wishart(const Options& options);
 void run_statistics(const Options& options);
 void run_clt(const Options& options);
 void run_study(const Options& options);
+void run_merge(const Options& options);
 void run_fit(const Options& options);
 void run_hotelling(const Options& options);
 void run_condition(const Options& options);

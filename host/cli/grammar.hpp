@@ -8,16 +8,14 @@
 
 namespace mvnsim::cli {
 
+/// Checks the options, and under a launcher compares them among the ranks. Returns whether this process has work.
+bool begin_command(const CLI::App& command, const Options& options);
+
 inline CLI::App& add_command(CLI::App& app, Options& options, const char* name, const char* summary,
                              void (*run)(const Options&), const char* examples) {
   CLI::App& command = *app.add_subcommand(name, summary);
   command.footer(examples)->callback([&command, &options, run] {
-    // An empty value is usually a shell variable that was never set.
-    for (const CLI::Option* option : command.get_options()) {
-      if (option->count() > 0 && option->results().front().empty())
-        throw CLI::ValidationError(option->get_name(), "it is empty");
-    }
-    run(options);
+    if (begin_command(command, options)) run(options);
   });
   return command;
 }
@@ -78,6 +76,9 @@ inline void add_table_options(CLI::App& command, Options& options) {
   add_header_options(command, options);
 }
 
+/// The commands that draw, and those that test and time a device.
+void define_simulation_commands(CLI::App& app, Options& options);
+void define_device_commands(CLI::App& app, Options& options);
 /// The commands that start from data or work on a model.
 void define_analysis_commands(CLI::App& app, Options& options);
 

@@ -1,209 +1,95 @@
-// The grammar and help of the simulation commands, and the exit status.
+// The start and the end of the command, alone or as one of several ranks.
 #include <CLI/CLI.hpp>
 #include <exception>
 #include <new>
 
-#include "host/bench/cases.hpp"
-#include "host/cli/commands.hpp"
 #include "host/cli/grammar.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cluster/launcher.hpp"
+#include "host/cluster/team.hpp"
+#include "host/io/signals.hpp"
 #include "mvnsim/device.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::cli {
 namespace {
 
-enum ExitStatus { done = 0, other_failure = 1, bad_input = 2, check_failed = 3 };
+using cluster::team;
 
-void add_parent_options(CLI::App& command, Options& options) {
-  add_distribution_options(command, options);
-  command
-      .add_option("--parent", options.parent,
-                  "normal (default), uniform, exponential, lognormal, t:DF, bernoulli:Q, pareto:ALPHA, or data:FILE, "
-                  "which resamples a table's rows and needs no --cov")
-      ->type_name("NAME");
-  command.add_option("--replicates", options.replicates, "The number of samples of each size, such as 1e5")
-      ->type_name("R")
-      ->required();
-  add_table_options(command, options);
-  add_seed_option(command, options);
+enum ExitStatus { done = 0, other_failure = 1, bad_input = 2, check_failed = 3, signalled = 128 };
+
+void agree_on(const cluster::Json& options) {
+  team().agree("the ranks of a job need the same options (MVNSIM_MPI=off runs each by itself)", options);
 }
 
-void define_wishart(CLI::App& app, Options& options) {
-  CLI::App& wishart =
-      add_command(app, options, "wishart", "Draw Wishart matrices, or evaluate their log-density", run_wishart,
-                  "The parameters are SciPy's. A .npy file has the shape (n, p, p), and CSV has a matrix on each\n"
-                  "line. Without -o it reports the draws' mean, in constant memory.\n\n"
-                  "Examples:\n"
-                  "  mvnsim wishart --scale ar1:4:0.5 --df 7.5 -n 1e6 --seed 7 -o matrices.npy\n"
-                  "  mvnsim wishart --scale ar1:4:0.5 --df 7.5 --logpdf matrices.npy");
-  wishart.add_option("--scale", options.covariance, "A CSV or .npy file, identity:P, ar1:P:RHO or equi:P:RHO")
-      ->type_name("COV")
-      ->required();
-  wishart.add_option("--df", options.df, "Any number above p - 1; a smaller whole number gives singular matrices")
-      ->type_name("DF")
-      ->required();
-  wishart.add_flag("--inverse", options.inverse, "The inverse Wishart distribution");
-  wishart.add_option("-n", options.count, "The number of matrices, such as 1000 or 1e9")->type_name("N");
-  wishart.add_option("--first", options.first, "The matrix of the seed's sequence to start at (default: 0)")
-      ->type_name("I");
-  add_seed_option(wishart, options);
-  add_output_option(wishart, options, "the matrices, or their log-densities,");
-  wishart.add_flag("--factors", options.factors, "Write each matrix's Cholesky factor in its place")->needs("--output");
-  wishart.add_option("--logpdf", options.data, "Draw nothing, and evaluate the matrices of this file")
-      ->type_name("FILE")
-      ->excludes("-n", "--first", "--seed", "--factors");
-  add_header_options(wishart, options);
-  add_device_options(wishart, options, "f64");
-}
-
-void define_studies(CLI::App& app, Options& options) {
-  const auto add_results_option = [&](CLI::App& command, const std::string& more) {
-    command
-        .add_option("-o,--output", options.output,
-                    "Also write the results to .csv or .json; - is CSV on standard output" + more)
-        ->type_name("FILE");
-  };
-  CLI::App& statistics =
-      add_command(app, options, "statistics", "Write the mean and covariance of many samples", run_statistics,
-                  "Each row is a sample's p means, then the p * p entries of its covariance.\n\n"
-                  "Example:\n"
-                  "  mvnsim statistics --cov ar1:3:0.5 --parent t:5 --size 50 --replicates 1e6 -o s.npy");
-  statistics.add_option("--size", options.sizes, "The observations in a sample")->type_name("N")->required();
-  add_parent_options(statistics, options);
-  add_output_option(statistics, options, "a row for each sample");
-  statistics.get_option("--output")->required();
-  add_device_options(statistics, options, "f64");
-
-  CLI::App& clt =
-      add_command(app, options, "clt", "Measure how fast a sample's mean and covariance reach their limits", run_clt,
-                  "In the table, 0.0512(7) is 0.0512 with the standard error 0.0007.\n\n"
-                  "Examples:\n"
-                  "  mvnsim clt --cov ar1:4:0.5 --parent exponential --sizes 10,100,1000 --replicates 1e5\n"
-                  "  mvnsim clt --parent data:table.csv --columns 2-4 --sizes 20,200 --replicates 1e5");
-  clt.add_option("--sizes", options.sizes, "The sample sizes, such as 10,100,1e6")->type_name("LIST")->required();
-  add_parent_options(clt, options);
-  clt.add_option("--alpha", options.alpha, "The test's level, and 1 less the ellipsoid's coverage (default: 0.05)")
-      ->type_name("A");
-  add_results_option(clt, "");
-  add_device_options(clt, options, "f64");
-
-  CLI::App& study = add_command(app, options, "study", "Run a grid of scenarios from a TOML file", run_study,
-                                "A study file:\n"
-                                "  covariance = [\"identity:P\", \"ar1:P:0.9\"]   # or files\n"
-                                "  p = [2, 5]\n"
-                                "  parent = [\"normal\", \"lognormal\"]\n"
-                                "  n = [20, 100]\n"
-                                "  shift = [0, 0.5]   # Mahalanobis lengths, for the power of the T-squared test\n"
-                                "  replicates = 1e5\n"
-                                "  seed = 7\n\n"
-                                "Examples:\n"
-                                "  mvnsim study grid.toml -o results.csv\n"
-                                "  mvnsim study grid.toml --dump 3:17 -o sample.csv");
-  study.add_option("FILE", options.data, "The study's TOML file")->type_name("")->required();
-  study.add_option("--replicates", options.replicates, "In place of the file's")->type_name("R");
-  study.add_option("--seed", options.seed, "In place of the file's (default: a fresh one, which is reported)")
-      ->type_name("S");
-  study.add_option("--dump", options.dump, "Run nothing, and write the data of one sample; both count from 1")
-      ->type_name("SCENARIO:REPLICATE");
-  add_header_options(study, options);
-  add_results_option(study, ". With --dump, write the sample to .csv or .npy");
-  add_device_options(study, options, "f64");
-}
-
-void define_commands(CLI::App& app, Options& options) {
-  CLI::App& sample = add_command(app, options, "sample", "Draw from a multivariate normal", run_sample,
-                                 "Without -o it reports the draws' mean and covariance, in constant memory.\n\n"
-                                 "Examples:\n"
-                                 "  mvnsim sample --cov ar1:32:0.9 -n 1e7 --seed 7 -o draws.npy\n"
-                                 "  mvnsim sample --cov cov.csv --mean 1,2,3 -n 1e9");
-  add_distribution_options(sample, options);
-  sample.add_option("-n", options.count, "The number of draws, such as 1000 or 1e9")->type_name("N")->required();
-  sample.add_option("--first", options.first, "The row of the seed's sequence to start at (default: 0)")
-      ->type_name("ROW");
-  add_seed_option(sample, options);
-  add_output_option(sample, options, "the draws");
-  add_device_options(sample, options, "f64");
-
-  CLI::App& logpdf = add_command(app, options, "logpdf", "Evaluate the log-density at each row of a table", run_logpdf,
-                                 "Columns are matched to the covariance by name where both have names.\n\n"
-                                 "Examples:\n"
-                                 "  mvnsim logpdf --cov ar1:32:0.9 draws.npy\n"
-                                 "  mvnsim logpdf --cov cov.csv data.csv --columns 2-4 -o values.csv");
-  logpdf.add_option("DATA", options.data, "A text table or .npy file, one point a row; - is standard input")
-      ->type_name("")
-      ->required();
-  add_distribution_options(logpdf, options);
-  add_table_options(logpdf, options);
-  add_output_option(logpdf, options, "one value a row");
-  add_device_options(logpdf, options, "f64");
-
-  define_wishart(app, options);
-  define_studies(app, options);
-  define_analysis_commands(app, options);
-
-  CLI::App& check = add_command(app, options, "check", "Test every operation of a device against a plain reference",
-                                run_check, "Example:\n  mvnsim check --device cuda");
-  add_seed_option(check, options);
-  add_device_options(check, options, "both");
-
-  CLI::App& bench = add_command(app, options, "bench", "Time each operation against the device's own limits", run_bench,
-                                "Every result is checked. A value is one array element.\n\n"
-                                "Examples:\n"
-                                "  mvnsim bench --quick\n"
-                                "  mvnsim bench --operations sample --dims 8,64 --dtype f32 --json");
-  bench.add_flag("--quick", options.quick, "Fewer dimensions and repeats");
-  bench.add_option("--operations", options.operations, std::string("Some of ") + mvnsim::bench::operation_names)
-      ->type_name("LIST");
-  bench.add_option("--dims", options.dimensions, "The dimensions, such as 8,64")->type_name("LIST");
-  bench.add_option("--parents", options.parents, "The parents of clt, among which `data` resamples a table")
-      ->type_name("LIST");
-  bench.add_option("--sizes", options.sizes, "The sample sizes of clt (default: 1000)")->type_name("LIST");
-  bench.add_option("--values", options.values, "Values a run (default: 2^24 on the CPU, 2^28 on a GPU)")
-      ->type_name("N");
-  add_device_options(bench, options, "both");
-
-  add_report_options(add_command(app, options, "info", "Show the version and the devices", run_info, ""), options);
-}
-
-int run(int argc, char** argv) {
+void run(int argc, char** argv) {
   Options options;
   CLI::App app("Monte Carlo for the multivariate normal, on a GPU or the CPU.", "mvnsim");
   app.set_version_flag("--version", std::string("mvnsim ") + version());
   app.require_subcommand(0, 1);
-  define_commands(app, options);
+  define_simulation_commands(app, options);
+  define_analysis_commands(app, options);
+  define_device_commands(app, options);
   app.footer(
-      "`mvnsim COMMAND --help` gives a command's options.\n"
+      "`mvnsim COMMAND --help` gives a command's options. Under mpirun, ranks share sample, wishart, clt and study.\n"
       "Exit status: 0 done, 2 bad input or usage, 3 the CPU check disagreed, 1 anything else.");
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
-    return done;
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    agree_on({{"the command", "--help"}});
+    if (!is_silent()) app.exit(request);
   } catch (const CLI::ParseError& error) {
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    note(std::string(error.what()) + "; see `mvnsim " + command + "--help`");
-    return bad_input;
+    throw InvalidArgument(std::string(error.what()) + "; see `mvnsim " + command + "--help`");
   }
+  team().disband();
 }
 
-int fail(const char* message, ExitStatus status) {
-  note(message);
-  return status;
+int fail(const char* message, int status) {
+  team().fail(message, status, team().size() > 1 ? complain : note);
+  // A launcher ends all at the first rank that fails, which must be the one that has said why.
+  return is_silent() ? done : status;
 }
 
 }  // namespace
+
+bool begin_command(const CLI::App& command, const Options& options) {
+  const std::string& name = command.get_name();
+  cluster::Json given{{"the command", name}};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() == 0) continue;
+    // An empty value is usually a shell variable that was never set.
+    if (option->results().front().empty()) throw CLI::ValidationError(option->get_name(), "it is empty");
+    given[option->get_name()] = CLI::detail::join(option->results(), " ");
+  }
+  for (const char* own : {"--device", "--threads"}) given.erase(own);
+  agree_on(given);
+  const bool is_shared = name == "sample" || name == "clt" || (name == "wishart" && options.data.empty()) ||
+                         (name == "study" && options.dump.empty());
+  if (!is_shared) team().disband();
+  return is_shared || !is_silent();
+}
+
 }  // namespace mvnsim::cli
 
 int main(int argc, char** argv) {
-  namespace cli = mvnsim::cli;
+  using namespace mvnsim;  // NOLINT(google-build-using-namespace)
   try {
-    return cli::run(argc, argv);
-  } catch (const mvnsim::InvalidArgument& error) {
+    if (cluster::announced_rank() > 0) cli::silence();
+    cluster::team().start();
+    cli::run(argc, argv);
+    return cli::done;
+  } catch (const InvalidArgument& error) {
     return cli::fail(error.what(), cli::bad_input);
-  } catch (const mvnsim::CheckFailed& error) {
+  } catch (const CheckFailed& error) {
     return cli::fail(error.what(), cli::check_failed);
+  } catch (const cluster::RankFailure& error) {
+    return cli::fail(error.what(), error.status);
+  } catch (const io::Stopped& stop) {
+    const int status = cli::fail(stop.what(), cli::signalled + stop.signal);
+    stop.raise();
+    return status;
   } catch (const std::bad_alloc&) {
     return cli::fail("out of memory", cli::other_failure);
   } catch (const std::exception& error) {

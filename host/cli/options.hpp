@@ -42,6 +42,9 @@ struct Options {
   std::string replicates;
   std::string alpha = "0.05";
   std::string dump;
+  std::string checkpoint;
+  std::string shard;
+  std::vector<std::string> shard_files;
 
   std::string variables;
   std::string other_variables;

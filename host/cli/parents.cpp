@@ -9,6 +9,7 @@
 #include "host/cli/data_file.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cluster/identity.hpp"
 #include "host/io/names.hpp"
 
 namespace mvnsim::cli {
@@ -31,7 +32,10 @@ NamedParent<Real> resampling(const Options& options, const std::string& path, De
                                       (bad - values.begin()) / p + 1, file.labels()[(bad - values.begin()) % p]));
   }
   try {
-    NamedParent<Real> opened{Parent<Real>::resampling(rows, device), "data:" + path, file.header()};
+    // Every CPU gives the same factor, so ranks and shards need not pass it around.
+    NamedParent<Real> opened{Parent<Real>::resampling(rows), "data:" + path, file.header()};
+    if (!device.is_cpu()) opened.parent = opened.parent.on(device);
+    if (is_divided(options)) opened.table_checksum = cluster::checksum(rows);
     note_lost_directions(opened.parent.moments(), "the covariance of " + file.name());
     return opened;
   } catch (const InvalidArgument& error) {

@@ -23,6 +23,7 @@ struct NamedParent {
   Parent<Real> parent;
   std::string label;
   std::vector<std::string> names;
+  std::string table_checksum{};  ///< Of a data parent, if the job is divided.
 };
 
 }  // namespace mvnsim::cli

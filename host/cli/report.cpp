@@ -172,6 +172,7 @@ std::string json_text(const Report& report) {
 }
 
 void print(const Report& report, const Options& options, int record_digits) {
+  if (is_silent()) return;
   const std::string text = options.json ? json_text(report) : readable(report, record_digits);
   erase_bar();
   std::FILE* const stream = options.output == "-" ? stderr : stdout;

@@ -12,11 +12,26 @@
 
 namespace mvnsim::cli {
 
-/// Also sets the number of threads, and says why if `auto` takes the CPU.
+/// Also sets the number of threads, and says why if `auto` takes the CPU. The ranks on a node divide its cards and
+/// processors.
 Device open_device(const Options& options);
 
-/// The one given, or a fresh one.
+std::optional<std::uint64_t> given_seed(const Options& options);
+std::uint64_t fresh_seed();
+/// The one given, or the root's fresh one.
 std::uint64_t choose_seed(const Options& options);
+
+/// The number of -n.
+Index parse_count(const Options& options);
+/// Of the seed and --first. Throws InvalidArgument if `count` items from there pass the end of the sequence.
+Position choose_position(const Options& options, Index count);
+inline Position start_of(Range share, Position all) { return {all.seed, all.first + share.begin}; }
+
+/// Whether other processes, now or later, have a part in this job.
+bool is_divided(const Options& options);
+
+template <class Real>
+Report checksums_of(const Normal<Real>& normal);
 
 /// Throws InvalidArgument if -o names this file.
 void refuse_overwriting(const std::string& input, const Options& options);
@@ -53,7 +68,8 @@ void note_lost_directions(const Normal<Real>& normal, const std::string& source)
 /// The names of a square matrix's entries, row by row.
 std::vector<std::string> entry_names(const std::vector<std::string>& names, const std::string& prefix);
 
-/// The distribution that the options name, on their device, with the CPU check if that is not the CPU.
+/// The distribution that the options name, on their device, with the CPU check if that is not the CPU. All
+/// ranks get the root's factor.
 template <class Real>
 struct Job {
   static Job open(const Options& options, std::optional<Device> device = std::nullopt, Index largest_dim = max_dim);

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "host/cli/clt_results.hpp"
+#include "host/cli/clt_run.hpp"
 #include "host/cli/commands.hpp"
-#include "host/cli/parents.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/study_file.hpp"
-#include "host/cli/terminal.hpp"
 #include "host/io/array_writer.hpp"
 #include "host/io/names.hpp"
 
@@ -16,6 +14,8 @@ namespace {
 
 template <class Real>
 class StudyRun {
+  using Opened = StudyPopulation<Real>;
+
  public:
   explicit StudyRun(const Options& options) : options_(options), plan_(read_study_plan(options.data)) {
     refuse_overwriting(options.data, options);
@@ -24,7 +24,7 @@ class StudyRun {
     if (!options.dump.empty() && !plan_.seed && options.seed.empty()) {
       throw InvalidArgument("--dump needs the study's seed: put it in the file, or give --seed");
     }
-    if (!plan_.seed || !options.seed.empty()) plan_.seed = choose_seed(options);
+    if (!options.seed.empty()) plan_.seed = given_seed(options);
     if (!plan_.replicates)
       throw InvalidArgument(options.data + " needs a number of replicates, as in replicates = 1e5");
     device_ = open_device(options);
@@ -35,32 +35,9 @@ class StudyRun {
     std::vector<Opened> all;
     all.reserve(plan_.populations.size());
     for (const Population& population : plan_.populations) all.push_back(open(population));
-    ResultFile file(options_.output);
-
-    Progress progress;
-    Report scenarios = Report::array();
-    Index checked = 0;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      all[i].wanted.progress = [&](double done) {
-        progress.show((static_cast<double>(i) + done) / static_cast<double>(all.size()));
-      };
-      const CltStudy study = clt_study(all[i].source.parent, all[i].wanted);
-      note_gaps(study, all[i].source.parent.moments().rank(), all[i].source.label);
-      add_scenarios(scenarios, plan_.populations[i], all[i].source, study);
-      checked += study.replicates_checked;
-    }
-
-    Report report{{"replicates", *plan_.replicates},
-                  {"alpha", plan_.alpha},
-                  {"scenarios", scenarios},
-                  {"seconds", progress.seconds()}};
-    if (!device_.is_cpu()) report["replicates_checked_on_cpu"] = checked;
-    add_provenance(report, device_, dtype_name<Real>, plan_.seed);
-    for (Report& record : scenarios)
-      record.update({{"replicates", *plan_.replicates}, {"alpha", plan_.alpha}, {"seed", *plan_.seed}});
-    file.write(report, scenarios);
-    if (!options_.json) report["scenarios"] = for_reading(report["scenarios"]);
-    print(report, options_);
+    Report shifts;
+    for (const GivenShift& shift : plan_.shifts) std::visit([&](const auto& given) { shifts.push_back(given); }, shift);
+    run_populations(options_, all, shifts, plan_.seed);
   }
 
   void dump() const {
@@ -97,11 +74,6 @@ class StudyRun {
   }
 
  private:
-  struct Opened {
-    NamedParent<Real> source;
-    CltOptions wanted;
-  };
-
   [[nodiscard]] Opened open(const Population& population) const {
     Options options = options_;
     options.covariance = population.covariance;
@@ -110,7 +82,8 @@ class StudyRun {
     if (!options.has_header) options.has_header = plan_.has_header;
     try {
       Opened opened{NamedParent<Real>::open(options, device_),
-                    {plan_.sizes, *plan_.replicates, *plan_.seed, plan_.alpha, {}, true}};
+                    {plan_.sizes, *plan_.replicates, 0, plan_.alpha, {}, true},
+ population.covariance.empty() ? Report() : Report(population.covariance_label)};
       if (!population.parent_label.empty()) opened.source.label = population.parent_label;
       for (const GivenShift& shift : plan_.shifts) {
         const double* const length = std::get_if<double>(&shift);
@@ -121,37 +94,6 @@ class StudyRun {
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(fmt::format("{}: {}", options_.data, error.what()));
     }
-  }
-
-  void add_scenarios(Report& scenarios, const Population& population, const NamedParent<Real>& source,
-                     const CltStudy& study) const {
-    for (const CltSize& size : study.sizes) {
-      for (std::size_t s = 0; s < plan_.shifts.size(); ++s) {
-        Report record{{"scenario", scenarios.size() + 1},
-                      {"covariance", population.covariance.empty() ? Report() : Report(population.covariance_label)},
-                      {"p", source.parent.dim()},
-                      {"rank", source.parent.moments().rank()},
-                      {"parent", source.label},
-                      {"n", size.n},
-                      {"shift", std::visit([](const auto& shift) { return Report(shift); }, plan_.shifts[s])}};
-        record.update(results::as_json(size));
-        const bool tested = !size.power.empty();
-        record["power"] = tested ? results::as_json(size.power[s].rejected) : Report();
-        record["exact_power"] = tested ? Report(size.power[s].exact) : Report();
-        scenarios.push_back(record);
-      }
-    }
-  }
-
-  /// A terminal has room for the columns that people look at first.
-  [[nodiscard]] Report for_reading(Report scenarios) const {
-    const bool shifted = plan_.shifts != std::vector<GivenShift>{0.0};
-    for (Report& record : scenarios) {
-      for (const char* key : {"rank", "mean_error", "cov_error", "ks_marginal", "ks_noise_floor"}) record.erase(key);
-      for (const char* key : shifted ? std::vector{"ks_chi2"} : std::vector{"shift", "power", "exact_power"})
-        record.erase(key);
-    }
-    return scenarios;
   }
 
   const Options& options_;

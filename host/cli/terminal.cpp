@@ -10,6 +10,7 @@ namespace mvnsim::cli {
 namespace {
 
 bool bar_is_shown = false;
+bool silent = false;
 
 std::string duration(double seconds) {
   if (seconds < 120) return fmt::format("{:.0f} s", seconds);
@@ -23,12 +24,19 @@ void erase_bar() {
   bar_is_shown = false;
 }
 
+void silence() { silent = true; }
+bool is_silent() { return silent; }
+
 void note(const std::string& text) {
+  if (!silent) complain(text);
+}
+
+void complain(const std::string& text) {
   erase_bar();
   std::fputs(fmt::format("mvnsim: {}\n", text).c_str(), stderr);
 }
 
-Progress::Progress(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+Progress::Progress(bool wanted) : enabled_(wanted && !silent && isatty(STDERR_FILENO) != 0) {}
 
 Progress::~Progress() { erase_bar(); }
 

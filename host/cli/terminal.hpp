@@ -7,7 +7,13 @@
 
 namespace mvnsim::cli {
 
+/// From now on this process prints no notes, progress or results, because another speaks for it.
+void silence();
+bool is_silent();
+
 void note(const std::string& text);
+/// A note that even a silent process prints.
+void complain(const std::string& text);
 
 /// Makes room for other output.
 void erase_bar();

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "host/cli/commands.hpp"
 #include "host/cli/density_sum.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/io/array_writer.hpp"
+#include "host/cluster/encoding.hpp"
+#include "host/cluster/shared_array.hpp"
 #include "host/io/names.hpp"
 #include "host/io/table.hpp"
 
 namespace mvnsim::cli {
 namespace {
+
+using cluster::team;
 
 template <class Real>
 WishartFamily<Real> distribution(const Options& options, const Normal<Real>& scale) {
@@ -34,15 +36,14 @@ class WishartRun {
         progress_(options.output != "-") {}
 
   Report draw() {
-    const auto n = static_cast<Index>(parse_whole_number(options_.count, "-n", std::numeric_limits<Index>::max()));
-    const Position where{choose_seed(options_),
-                         parse_whole_number(options_.first, "--first", std::numeric_limits<std::uint64_t>::max())};
-    std::optional<io::ArrayWriter<Real>> writer;
+    const Index n = parse_count(options_);
+    const Position where = choose_position(options_, n);
+    const Range share = team().share(n);
+    std::optional<cluster::SharedArray<Real>> writer;
     if (!options_.output.empty()) {
       writer.emplace(options_.output, io::ArrayShape{n, {p_, p_}, entry_names(job_.names, "")});
     }
-    Matrix<double> mean(p_, p_);
-    std::fill_n(mean.data(), p_ * p_, 0.0);
+    MergeTree<Sums> sums;
     Index overflowed = 0;
     const auto receive = [&](MatrixView<const Real> chunk, Position at) {
       if (job_.check) job_.check->check_wishart(wishart_, chunk, at, p_ > 64 ? 1 : 8, options_.factors);
@@ -50,12 +51,13 @@ class WishartRun {
       for (Index i = 0; i < chunk.rows() && options_.inverse; ++i) {
         overflowed += std::isinf(chunk(i, 0)) || std::isinf(chunk(i, p_ * p_ - 1)) ? 1 : 0;
       }
-      for (Index i = 0; i < chunk.rows() && !writer; ++i) {
-        std::transform(mean.data(), mean.data() + p_ * p_, &chunk(i, 0), mean.data(), std::plus());
-      }
-      progress_.show(static_cast<double>(at.first - where.first + chunk.rows()) / static_cast<double>(n));
+      const auto first = static_cast<Index>(at.first - where.first);
+      if (!writer) sums.merge(column_sums(chunk, first));
+      progress_.show(static_cast<double>(first + chunk.rows() - share.begin) / static_cast<double>(share.size()));
+      team().poll();
     };
-    sample_chunks(wishart_, n, where, receive, {}, options_.factors);
+    sample_chunks(wishart_, share.size(), start_of(share, where), receive, {}, options_.factors);
+    overflowed = team().sum(overflowed);
     if (overflowed > 0)
       note(fmt::format("{} of {} matrices overflow, as df is so near p - 1; --factors has twice the range", overflowed,
                        n));
@@ -67,8 +69,7 @@ class WishartRun {
       writer->commit();
       report["output"] = options_.output;
     } else {
-      for (Index i = 0; i < p_ * p_; ++i) mean.data()[i] /= static_cast<double>(n);
-      report["mean"] = to_report(mean.view());
+      report["mean"] = mean_of(std::move(sums), n);
       const bool has_mean = !options_.inverse || wishart_.df() > static_cast<double>(p_ + 1);
       report["expected_mean"] = has_mean ? to_report(wishart_.mean().view()) : Report();
     }
@@ -120,6 +121,15 @@ class WishartRun {
   }
 
  private:
+  /// Right only on the root.
+  [[nodiscard]] Report mean_of(MergeTree<Sums> sums, Index n) const {
+    team().gather(team().is_root() ? Report() : cluster::encode(sums),
+                  [&](const Report& theirs, int) { sums.merge(cluster::decode_sums(theirs)); });
+    std::vector<double> mean = sums.nodes().empty() ? std::vector<double>(p_ * p_) : std::move(sums).total().values;
+    for (double& entry : mean) entry /= static_cast<double>(n);
+    return to_report(MatrixView<const double>(mean.data(), p_, p_));
+  }
+
   void describe(Report& report) const {
     job_.describe(report);
     report.update({{"rank", wishart_.rank()}, {"df", wishart_.df()}, {"inverse", options_.inverse}});

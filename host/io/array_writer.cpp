@@ -64,6 +64,17 @@ ArrayWriter<Real>::ArrayWriter(const std::string& path, ArrayShape shape)
 }
 
 template <class Real>
+ArrayWriter<Real>::ArrayWriter(const std::string& path, ArrayShape shape, const std::string& unfinished_path)
+    : shape_(std::move(shape)), is_npy_(true), file_(path, unfinished_path) {}
+
+template <class Real>
+void ArrayWriter<Real>::claim(Index first_row, Index rows) {
+  const Index row_bytes =
+      std::reduce(shape_.row_shape.begin(), shape_.row_shape.end(), Index{sizeof(Real)}, std::multiplies());
+  file_.claim(std::ssize(npy_header(0)) + first_row * row_bytes, rows * row_bytes);
+}
+
+template <class Real>
 std::string ArrayWriter<Real>::npy_header(Index rows) const {
   std::vector<Index> shape{rows};
   for (const Index extent : shape_.row_shape) shape.push_back(extent);
@@ -92,7 +103,8 @@ void ArrayWriter<Real>::write(MatrixView<const Real> rows) {
 }
 
 template <class Real>
-void ArrayWriter<Real>::commit() {
+void ArrayWriter<Real>::commit(Index rows_of_others) {
+  rows_written_ += rows_of_others;
   if (is_npy_ && rows_written_ != shape_.rows.value_or(0)) file_.overwrite_start(npy_header(rows_written_));
   file_.commit();
 }

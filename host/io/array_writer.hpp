@@ -28,10 +28,16 @@ template <class Real>
 class ArrayWriter {
  public:
   ArrayWriter(const std::string& path, ArrayShape shape);
+  /// Joins in the .npy file that another process has begun with the same shape.
+  ArrayWriter(const std::string& path, ArrayShape shape, const std::string& unfinished_path);
+
+  [[nodiscard]] const std::string& unfinished_path() const { return file_.unfinished_path(); }
+  /// The next writes fill these rows of a .npy file, while other processes fill others.
+  void claim(Index first_row, Index rows);
 
   /// Takes contiguous rows in host memory.
   void write(MatrixView<const Real> rows);
-  void commit();
+  void commit(Index rows_of_others = 0);
 
  private:
   [[nodiscard]] std::string npy_header(Index rows) const;

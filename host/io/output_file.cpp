@@ -5,40 +5,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "host/io/signals.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim::io {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<const char*> unfinished{nullptr};
-
-void remove_and_end(int signal) {
-  if (const char* path = unfinished.load(); path != nullptr) unlink(path);
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-void handle_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(signal, remove_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
-  }
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes then fails the write, like a full disk.
-}
-
-}  // namespace
 
 OutputFile::OutputFile(const std::string& path, double least_bytes) : name_(path == "-" ? "standard output" : path) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
-  replaces_ = fs::is_regular_file(status);
+  replaces_ = path != "-" && fs::is_regular_file(status);
   if (path == "-") {
     descriptor_ = dup(STDOUT_FILENO);
   } else if (fs::exists(status) && !replaces_) {
@@ -52,6 +33,17 @@ OutputFile::OutputFile(const std::string& path, double least_bytes) : name_(path
   if (replaces_ && !temporary_.empty()) fchmod(descriptor_, static_cast<mode_t>(status.permissions()));
 }
 
+OutputFile::OutputFile(std::string path, const std::string& unfinished_path)
+    : name_(std::move(path)), descriptor_(open(unfinished_path.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) {
+    throw Error(fmt::format("cannot join in writing {}: {}; all ranks need the same file system", name_,
+                            std::strerror(errno)));
+  }
+  std::error_code ignored;
+  replaces_ = fs::is_regular_file(name_, ignored);
+  remove_on_signal(nullptr);
+}
+
 void OutputFile::open_temporary(double least_bytes) {
   const fs::path folder = fs::path(target_).parent_path();
   std::error_code unknown;
@@ -60,18 +52,36 @@ void OutputFile::open_temporary(double least_bytes) {
     throw Error(fmt::format("cannot write {}: it needs at least {:.4g} GB, and its disk has {:.4g} GB free", name_,
                             least_bytes / 1e9, static_cast<double>(space.available) / 1e9));
   }
-  handle_signals();
   for (int attempt = 0;; ++attempt) {
     temporary_ = folder / fmt::format(".mvnsim-{}-{}.part", getpid(), attempt);
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ >= 0 || errno != EEXIST) break;
   }
-  if (descriptor_ >= 0) unfinished = temporary_.c_str();
+  is_unfinished_ = descriptor_ >= 0;
+  if (is_unfinished_) remove_on_signal(temporary_.c_str());
 }
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (const char* path = unfinished.exchange(nullptr); path != nullptr) unlink(path);
+  if (is_unfinished_) unlink(temporary_.c_str());
+  remove_on_signal(nullptr);
+}
+
+void OutputFile::probe(const std::string& path) {
+  std::error_code ignored;
+  // The reader of a pipe would take this for the end.
+  if (!path.empty() && !fs::is_fifo(path, ignored)) const OutputFile trial(path, 0);
+}
+
+const std::string& OutputFile::unfinished_path() const {
+  if (!is_unfinished_) throw InvalidArgument(fmt::format("several ranks cannot write {}: it is no ordinary file", name_));
+  return temporary_;
+}
+
+void OutputFile::claim(std::int64_t offset, std::int64_t bytes) {
+  if (lseek(descriptor_, offset, SEEK_SET) != offset) fail();
+  // Without a lock an NFS client writes whole pages, over its neighbours' bytes. Other file systems may refuse one.
+  [[maybe_unused]] const int refused = bytes > 0 ? lockf(descriptor_, F_TLOCK, bytes) : 0;
 }
 
 void OutputFile::fail() const { throw Error(fmt::format("cannot write {}: {}", name_, std::strerror(errno))); }
@@ -91,12 +101,12 @@ void OutputFile::overwrite_start(std::string_view bytes) {
 
 void OutputFile::commit() {
   // A power cut must not leave the old file replaced by one that never reached the disk.
-  if (replaces_ && !temporary_.empty() && fsync(descriptor_) != 0) fail();
+  if (replaces_ && fsync(descriptor_) != 0) fail();
   const int closed = close(descriptor_);
   descriptor_ = -1;
   if (closed != 0) fail();
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  unfinished = nullptr;
+  if (is_unfinished_ && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  is_unfinished_ = false;
 }
 
 }  // namespace mvnsim::io

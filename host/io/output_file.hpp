@@ -14,9 +14,19 @@ class OutputFile {
  public:
   /// Refuses at once if the disk lacks room for `least_bytes`.
   OutputFile(const std::string& path, double least_bytes);
+  /// Joins in the file that another process has begun. commit() then only sends these writes to the disk.
+  OutputFile(std::string path, const std::string& unfinished_path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
+
+  /// Throws now what opening the file would throw later. An empty path is no file.
+  static void probe(const std::string& path);
+
+  /// For other processes to join in. Throws InvalidArgument if this is not an ordinary file.
+  [[nodiscard]] const std::string& unfinished_path() const;
+  /// The next writes fill these bytes, while other processes fill others.
+  void claim(std::int64_t offset, std::int64_t bytes);
 
   void write(std::string_view bytes);
   void overwrite_start(std::string_view bytes);
@@ -30,6 +40,7 @@ class OutputFile {
   std::string target_;
   std::string temporary_;
   bool replaces_ = false;
+  bool is_unfinished_ = false;
   int descriptor_ = -1;
 };
 
