@@ -8,7 +8,8 @@ dist=$2
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-python -m build --outdir "$work"
+# A wheel must not carry an MPI, which only its own launcher can start.
+MVNSIM_MPI=OFF python -m build --outdir "$work"
 mkdir -p "$dist"
 rm -f "$dist"/mvnsim-*
 mv "$work"/*.tar.gz "$dist"

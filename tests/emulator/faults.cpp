@@ -22,6 +22,10 @@ Faults parse(const std::string& description) {
     words >> parsed.memory_bytes;
   } else if (kind == "mma") {
     parsed.other_mma_layout = true;
+  } else if (kind == "rounding") {
+    parsed.other_rounding = true;
+  } else if (kind == "busy") {
+    parsed.has_busy_card = true;
   } else if (kind == "absent") {
     parsed.absent = true;
   } else {

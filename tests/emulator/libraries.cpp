@@ -299,6 +299,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   enqueue(handle->stream, [=] {
     std::memset(device_workspace, 0, device_bytes);
     *info = factor_upper(static_cast<double*>(a), n, lda);
+    if (faults().other_rounding) *static_cast<double*>(a) *= 1 + 0x1p-50;
   });
   return CUSOLVER_STATUS_SUCCESS;
 }

@@ -80,7 +80,7 @@ cudaError_t copy_rows(void* to, size_t to_pitch, const void* from, size_t from_p
 cudaError_t cudaGetDeviceCount(int* count) {
   const auto held = lock();
   if (faults().absent) return cudaErrorNoDevice;
-  *count = 1;
+  *count = faults().has_busy_card ? 2 : 1;
   return cudaSuccess;
 }
 

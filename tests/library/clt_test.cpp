@@ -36,6 +36,24 @@ std::vector<double> numbers_of(const CltSize& size) {
           size.ks_chi2,          size.hotelling_size->value, size.ks_marginal,      static_cast<double>(size.failed)};
 }
 
+TEST_P(Clt, PartsInAnyOrderGiveTheBitsOfTheWhole) {
+  const Parent<double> parent = standard(3, "t:9");
+  const CltOptions options{.sizes = {12}, .replicates = 301, .seed = 4};
+  const CltDesign design = clt_designs(parent, options)[0];
+  CltWorker worker(parent, options, 12);
+  CltPart whole;
+  for (const Range range : {Range{200, 301}, {0, 1}, {77, 200}, {1, 77}}) {
+    EXPECT_THROW((void)clt_conclude(design, whole), InvalidArgument);
+    worker.compute(range);
+    whole.merge(worker.take());
+  }
+  worker.compute({5, 6});
+
+  EXPECT_EQ(numbers_of(clt_conclude(design, whole)), numbers_of(clt_study(parent, options).sizes[0]));
+  EXPECT_THROW(whole.merge(worker.take()), InvalidArgument);
+  EXPECT_THROW(worker.compute({300, 302}), InvalidArgument);
+}
+
 TEST_P(Clt, CoverageUnderAnExponentialParentIsThatOfTheGammaLaw) {
   for_both_types([&]<class Real>(Real) {
     const CltSize five = at_size(standard<Real>(1, "exponential"), 5, is_slow() ? 60000 : 4000000);

@@ -22,7 +22,7 @@ Matrix<Real> some_rows(Index n, Index p) {
 TEST_P(MeanAndCovariance, MatchTheReferenceAroundEveryEdge) {
   for_both_types([&]<class Real>(Real) {
     for (const Index p : {1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 47, 49, 65, 100}) {
-      for (const Index n : {2, 7, 63, 65, 511, 513, 4095, 4096, 4097, 21000}) {
+      for (const Index n : {2, 7, 63, 65, 511, 513, 1023, 1025, 4095, 4096, 4097, 21000, 70001}) {
         if (n * p * p > 6000000) continue;
         const Matrix<Real> rows = some_rows<Real>(n, p);
 
@@ -62,6 +62,35 @@ TEST_P(MeanAndCovariance, OfManyColumnsHaveTheSameBitsForAnyPieces) {
   accumulator.add(rows.rows(4096, n));
 
   EXPECT_TRUE(same_moments(accumulator.result(), moments(rows)));
+}
+
+TEST_P(MeanAndCovariance, HaveTheSameBitsFromSharesInAnyOrder) {
+  constexpr Index n = 50001;
+  const Matrix<double> rows = to_device(some_rows<double>(n, 5), device());
+  for (const Index shares : {2, 3, 40}) {
+    MomentAccumulator<double> all(5, device());
+    for (Index which = shares - 1; which >= 0; --which) {
+      MomentAccumulator<double> one(5, device());
+      const Range share = one.take_share(n, which, shares);
+      one.add(rows.rows(share.begin, share.end));
+      all.merge(one.partial());
+    }
+
+    EXPECT_TRUE(same_moments(all.result(), moments(rows))) << shares << " shares";
+  }
+}
+
+TEST_P(MeanAndCovariance, ColumnSumsAreExactForWholeNumbersAndTheSameForAnyPieces) {
+  constexpr Index n = 1003;
+  const Matrix<double> whole = to_device(matrix_of(n, 2, [](Index i, Index j) { return i * (j + 1); }), device());
+  const Matrix<double> rows = to_device(some_rows<double>(n, 3), device());
+  MergeTree<Sums> pieces = column_sums<double>(rows.rows(377, n), 377);
+  pieces.merge(column_sums<double>(rows.rows(0, 377), 0));
+
+  constexpr double sum = (n - 1.0) * n / 2;
+  constexpr double squares = (n - 1.0) * n * (2 * n - 1) / 6;
+  EXPECT_EQ(column_sums<double>(whole, 0, true).total().values, (std::vector{sum, 2 * sum, squares, 4 * squares}));
+  EXPECT_EQ(std::move(pieces).total().values, column_sums<double>(to_host(rows), 0).total().values);
 }
 
 TEST_P(MeanAndCovariance, DoNotDependOnTheLayout) {
