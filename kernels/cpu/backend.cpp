@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <string>
@@ -223,6 +224,10 @@ std::vector<const InstructionSet*> supported_instruction_sets() {
   sets.push_back(&neon::instruction_set);
 #endif
   sets.push_back(&scalar::instruction_set);
+  if (const char* const widest = std::getenv("MVNSIM_CPU_KERNELS")) {
+    const auto named = std::ranges::find(sets, std::string_view(widest), &InstructionSet::name);
+    if (named != sets.end()) sets.erase(sets.begin(), named);
+  }
   return sets;
 }
 
