@@ -38,7 +38,6 @@ def main() -> None:
                 "One process": [study],
                 "One process, with a checkpoint": [[*study, "--checkpoint", f"{folder}/1"]],
                 "Two ranks": [[*MPIRUN, *study]],
-                "Two ranks, with a checkpoint": [[*MPIRUN, *study, "--checkpoint", f"{folder}/2"]],
                 "Two shards side by side": [[*study, "--shard", f"{i}/2", "-o", f"{folder}/{i}.shard"] for i in (1, 2)],
             }
             for name, commands in runs.items():

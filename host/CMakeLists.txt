@@ -112,6 +112,7 @@ add_library(mvnsim_cluster STATIC
   cluster/launcher.cpp
   cluster/ledger.cpp
   cluster/partial_file.cpp
+  cluster/schedule.cpp
   cluster/shards.cpp
   cluster/study_runner.cpp
   cluster/team.cpp)

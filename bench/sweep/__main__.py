@@ -51,7 +51,7 @@ def process_of(name: str, avx2_only: bool) -> ProcessPoolExecutor:
 
 
 def measure(build: Path, folder: Path, cell: grid.Cell) -> dict[str, Any]:
-    """The contenders take turns, and each keeps its best. A close result gets more turns."""
+    """The contenders take turns, and each keeps its best. A close result gets a second turn."""
     first: list[Any] = []
 
     def in_process(name: str) -> float:
@@ -68,9 +68,8 @@ def measure(build: Path, folder: Path, cell: grid.Cell) -> dict[str, Any]:
         timers = commands.timers(build, folder, cell)  # type: ignore[assignment]
     best = {name: timer() for name, timer in timers.items()}
     peer = min(list(best)[1:], key=best.__getitem__)
-    for _ in range(2):
-        for name in ("mvnsim", peer) if best[peer] < 2 * best["mvnsim"] and best[peer] < 1 else ():
-            best[name] = min(best[name], timers[name]())
+    for name in ("mvnsim", peer) if best[peer] < min(1.5 * best["mvnsim"], 1) else ():
+        best[name] = min(best[name], timers[name]())
     return {**dataclasses.asdict(cell), "seconds": best["mvnsim"], "peer": peer, "peer_seconds": best[peer]}
 
 

@@ -54,7 +54,7 @@ def wait_for_quiet() -> None:
 
 def seconds_of(call: Callable[[], Any], first: float) -> float:
     """The best of three batches of about 5 ms, or fewer of a long call."""
-    once = timeit.timeit(call, number=1) if first < 1.5 else first
+    once = timeit.timeit(call, number=1) if first < 0.2 else first
     number = max(int(5e-3 / once), 1)
     return min([once, *(t / number for t in timeit.repeat(call, number=number, repeat=3 if once < 0.05 else 0))])
 
@@ -70,9 +70,11 @@ def run(name: str, build: Path, cell: Cell) -> tuple[float, list[Array]]:
     best, answers = math.inf, []
     for call in calls:
         start = time.perf_counter()
-        answers.append(answer_of(cell, call()))
+        result = call()
         first = time.perf_counter() - start
-        # The first call of JAX compiles, and that of mvnsim may invert the factor.
-        best = min(best, seconds_of(call, 0 if name in ("JAX", "mvnsim") and first < 5 else first))
+        answers.append(answer_of(cell, result))
+        del result
+        # A first density also inverts the factor, which the peers have done beforehand.
+        best = min(best, seconds_of(call, 0 if name == "mvnsim" and cell.operation.endswith(("logpdf", "2")) else first))
     wait_for_quiet()
     return best, answers

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 DIMENSIONS = (1, 3, 7, 23, 67, 211, 1001, 2999)
 COUNTS = (1, 100, 10**4, 10**7)
-MOST_VALUES, MOST_PRODUCTS = 3 * 10**7, 2 * 10**10
+MOST_VALUES, MOST_PRODUCTS = 10**7, 10**10
 SAMPLE_SIZE = 300  # Of a replicate.
 LOW_RANK = 5
 Array = NDArray[Any]
@@ -50,12 +50,12 @@ def sizes_of(operation: str, p: int) -> list[int]:
     if operation in ("qq_correlation", "box_cox"):
         return counts(p * (10 if operation == "qq_correlation" else 300), 1, 100) if p < 300 else []
     if operation in ON_TABLES.split():
-        return counts(p, p * p, 2 * p + 20)
+        return counts(p if p > 3 else 1, p * p, 2 * p + 20)
     if operation == "truncated":
         return counts(10, 1) if p == 1 else []
     if operation == "probability":
         return [0] if p < 30 else []
-    return counts(p, p * p, 10**4 if operation == "risk" else 100 if operation == "expect" else 1)
+    return counts(p if p > 3 else 1, p * p, 10**4 if operation == "risk" else 100 if operation == "expect" else 1)
 
 
 def cells() -> Iterator[Cell]:
@@ -81,8 +81,8 @@ def cells() -> Iterator[Cell]:
                     sizes = [min(sizes[-1], max(3 * 10**6 // p, sizes[0]))] if p < 2000 else []
                 elif form == "command, .npy":
                     sizes = sizes[-1:]
-                elif form == "C++":
-                    sizes = [n for n in sizes if n > 1]
+                elif form:
+                    sizes = [n for n in sizes if n in (100, sizes[-1])]
                 yield from (Cell(operation, p, n, form) for n in sizes)
 
 

@@ -128,7 +128,8 @@ class Jax(NumPy):
             return function(*arguments)
 
         held = [self.xp.asarray(a) if a.flags.c_contiguous and a.flags.aligned else a for a in arrays]
-        compiled, key = self.jax.jit(with_key), self.jax.random.key(1)
+        key = self.jax.random.key(1)
+        compiled = self.jax.jit(with_key).lower(key, *held).compile()
         return lambda: compiled(key, *held).block_until_ready()
 
     def routines(self, q: Problem) -> dict[str, Callable[[], Recipe]]:

@@ -63,18 +63,17 @@ class MpiTransport final : public Transport {
     for (std::size_t offset = 0; offset < size; offset += piece_bytes) share(&bytes[offset], piece_at(bytes, offset));
   }
 
-  void send(Bytes message) override {
+  void send(Bytes message, int to) override {
     const auto bytes = std::make_shared<const Bytes>(std::move(message));
     for (std::size_t offset = 0; offset < bytes->size(); offset += piece_bytes) {
       const Tag tag = offset + piece_bytes < bytes->size() ? more_follows : last_piece;
-      MPI_Isend(&(*bytes)[offset], piece_at(*bytes, offset), MPI_BYTE, 0, tag, MPI_COMM_WORLD,
+      MPI_Isend(&(*bytes)[offset], piece_at(*bytes, offset), MPI_BYTE, to, tag, MPI_COMM_WORLD,
                 &outgoing_.emplace_back(Outgoing{bytes}).request);
     }
   }
 
   std::optional<Bytes> poll() override {
     while (!outgoing_.empty() && is_complete(outgoing_.front().request)) outgoing_.pop_front();
-    if (rank_ != 0) return std::nullopt;
     start_receiving();
     while (!incoming_.empty() && is_complete(incoming_.front().request)) {
       const Incoming piece = std::move(incoming_.front());

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "host/cluster/encoding.hpp"
+#include "host/cluster/schedule.hpp"
 #include "host/io/signals.hpp"
 #include "mvnsim/interrupt.hpp"
 
@@ -14,82 +15,72 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto tick_interval = 5ms;
+constexpr auto tick_interval = 1ms;
 /// The root spends about half a millisecond on a report, so a large team reports less often.
 constexpr auto least_report_interval = 2s;
 constexpr auto report_interval_per_rank = 100ms;
 /// For the others' last reports. mpirun follows SIGTERM with SIGKILL after a second.
 constexpr auto last_call = 300ms;
 
-/// Ranks take equal shares of the gaps laid end to end, and take turns at the odd replicates.
-std::vector<Range> share_of(const Json& gaps, Index cell) {
-  Index total = 0;
-  for (const Json& gap : gaps) total += gap[1].get<Index>() - gap[0].get<Index>();
-  const Range share = Range{0, total}.part((team().rank() + cell) % team().size(), team().size());
-  std::vector<Range> ranges;
-  Index before = 0;
-  for (const Json& pair : gaps) {
-    const Range gap{pair[0], pair[1]};
-    const Range mine{gap.begin + std::max<Index>(share.begin - before, 0),
-                     gap.begin + std::min(share.end - before, gap.size())};
-    if (mine.size() > 0) ranges.push_back(mine);
-    before += gap.size();
-  }
-  return ranges;
-}
-
+/// The other ranks send the root {"asks": rank}, which it answers with a deal, and {"cell": …, "part": …}.
 class Runner {
  public:
   explicit Runner(const StudyRun& run) : run_(run) {
-    Json gaps = Json::array();
-    for (Index cell = 0; team().is_root() && cell < run.ledger->cells(); ++cell) {
-      Json& list = gaps.emplace_back(Json::array());
-      for (const Range gap : run.ledger->missing(cell)) list.push_back({gap.begin, gap.end});
-    }
-    for (const Json& list : team().from_root(std::move(gaps))) shares_.push_back(share_of(list, std::ssize(shares_)));
+    if (!team().is_root()) return;
+    std::vector<double> work;
+    work.reserve(run.cells.size());
+    for (const CellTask& cell : run.cells) work.push_back(cell.work);
+    schedule_ = std::make_unique<Schedule>(*run.ledger, std::move(work), team().size());
   }
 
   void run() {
-    if (team().is_root() && run_.ledger->is_complete()) return;
+    const bool has_work = team().is_root() && !run_.ledger->is_complete();
     std::optional<io::DeferredSignals> deferred;
     if (!run_.checkpoint_path.empty()) deferred.emplace();
     try {
-      compute();
-      while (team().is_root() && !run_.ledger->is_complete()) {
-        team().idle();
-        tick();
-      }
+      for (auto deal = next_deal(); !deal.empty(); deal = next_deal()) compute(deal);
+      hand_over();
+      while (team().is_root() && !(run_.ledger->is_complete() && schedule_->has_dismissed_all())) wait();
     } catch (...) {
       if (deferred) salvage();
       throw;
     }
-    save();
+    if (has_work) save();
   }
 
  private:
-  void compute() {
-    const auto work_of = [&](Index cell, Range range) { return run_.cells[cell].work * static_cast<double>(range.size()); };
-    double total = 0;
-    for (Index cell = 0; cell < std::ssize(shares_); ++cell) {
-      for (const Range range : shares_[cell]) total += work_of(cell, range);
-    }
-    double done = 0;
-    double current = 0;
+  std::vector<Assignment> next_deal() {
+    if (team().is_root()) return schedule_->next(0);
+    team().send({{"asks", team().rank()}});
+    while (!answer_) wait();
+    std::vector<Assignment> deal;
+    for (const Json& entry : *answer_) deal.push_back({entry[0], {entry[1], entry[2]}});
+    answer_.reset();
+    return deal;
+  }
+
+  void compute(const std::vector<Assignment>& deal) {
     const InterruptCheck check([&] { tick(); });
-    for (cell_ = 0; cell_ < std::ssize(shares_); ++cell_) {
-      if (shares_[cell_].empty()) continue;
-      worker_ = run_.cells[cell_].open([&](double part) {
-        run_.progress((done + part * current) / total);
-        tick();
-      });
-      for (const Range range : shares_[cell_]) {
-        current = work_of(cell_, range);
-        worker_->compute(range);
-        done += current;
+    work_done_ = 0;
+    for (const Assignment& assignment : deal) {
+      if (!worker_ || assignment.cell != current_.cell) {
+        hand_over();
+        worker_.reset();
+        worker_ = run_.cells[assignment.cell].open([this](double part) {
+          if (schedule_) run_.progress(schedule_->fraction_done(work_done_ + part * schedule_->work_of(current_)));
+          tick();
+        });
       }
-      hand_over();
-      worker_.reset();
+      current_ = assignment;
+      worker_->compute(assignment.replicates);
+      if (schedule_) work_done_ += schedule_->work_of(assignment);
     }
+  }
+
+  void wait() {
+    team().idle();
+    read_messages();
+    tick();
   }
 
   void tick() {
@@ -99,7 +90,7 @@ class Runner {
       throw io::Stopped(signal, fmt::format("{} holds the work so far, and the same command goes on from there",
                                             run_.checkpoint_path));
     }
-    take_in_reports();
+    read_messages();
     const bool is_due = team().is_root() ? run_.checkpoint != nullptr && run_.checkpoint->is_due()
                                          : !run_.checkpoint_path.empty() && now >= next_report();
     if (is_due) {
@@ -116,14 +107,23 @@ class Runner {
   void hand_over() {
     if (!worker_) return;
     last_report_ = Clock::now();
-    if (team().is_root()) return run_.ledger->add(cell_, worker_->take());
-    team().send(Json::array({cell_, encode(worker_->take())}));
+    if (team().is_root()) return run_.ledger->add(current_.cell, worker_->take());
+    team().send({{"cell", current_.cell}, {"part", encode(worker_->take())}});
   }
 
-  void take_in_reports() {
-    while (const auto report = team().receive()) {
-      const Index cell = report->at(0);
-      run_.ledger->add(cell, decode_part(report->at(1), run_.ledger->design(cell)));
+  void read_messages() {
+    while (auto message = team().receive()) {
+      if (!team().is_root()) {
+        answer_ = std::move(message);
+      } else if (message->contains("asks")) {
+        const int rank = message->at("asks");
+        Json deal = Json::array();
+        for (const auto& [cell, range] : schedule_->next(rank)) deal.push_back({cell, range.begin, range.end});
+        team().send(std::move(deal), rank);
+      } else {
+        const Index cell = message->at("cell");
+        run_.ledger->add(cell, decode_part(message->at("part"), run_.ledger->design(cell)));
+      }
     }
   }
 
@@ -132,7 +132,7 @@ class Runner {
     for (const auto end = Clock::now() + last_call; team().is_root() && team().size() > 1 && Clock::now() < end;) {
       try {
         team().idle();
-        take_in_reports();
+        read_messages();
       } catch (const RankFailure&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
       }
     }
@@ -147,8 +147,10 @@ class Runner {
   }
 
   const StudyRun& run_;
-  std::vector<std::vector<Range>> shares_;
-  Index cell_ = 0;
+  std::unique_ptr<Schedule> schedule_;  ///< On the root.
+  std::optional<Json> answer_;
+  Assignment current_{};
+  double work_done_ = 0;  ///< Of the current deal.
   std::optional<CltWorker> worker_;
   Clock::time_point next_tick_;
   Clock::time_point last_report_ = Clock::now();

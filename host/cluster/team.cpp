@@ -87,7 +87,7 @@ void Team::agree(const std::string& complaint, const Json& mine) {
   });
 }
 
-void Team::send(Json message) { transport_->send(Json::to_cbor({{"message", std::move(message)}})); }
+void Team::send(Json message, int to) { transport_->send(Json::to_cbor({{"message", std::move(message)}}), to); }
 
 std::optional<Json> Team::receive() {
   if (arrived_.empty()) exchange();
@@ -124,7 +124,7 @@ void Team::fail(const std::string& message, int status, const std::function<void
     print(message);
   } else {
     const std::string located = fmt::format("rank {} on {}: {}", rank(), host_name(), message);
-    transport_->send(Json::to_cbor({{"failure", located}, {"status", status}}));
+    transport_->send(Json::to_cbor({{"failure", located}, {"status", status}}), 0);
     // The root ends the job, unless it is stuck. The lowest rank that has failed then speaks first.
     for (const auto end = Clock::now() + 60s + rank() * 100ms; Clock::now() < end;) idle();
     print(located);

@@ -50,9 +50,8 @@ class Team {
   /// Throws InvalidArgument, with `complaint` and the first difference, unless all ranks have the same object.
   void agree(const std::string& complaint, const Json& mine);
 
-  /// From another rank to the root. It does not wait.
-  void send(Json message);
-  /// A message that has arrived at the root.
+  /// Between the root and another rank. Neither waits.
+  void send(Json message, int to = 0);
   std::optional<Json> receive();
   /// For every few milliseconds of long work: keeps messages moving, and lets the root learn of failures.
   void poll();

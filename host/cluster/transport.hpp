@@ -26,9 +26,9 @@ class Transport {
   /// Every rank calls it, and gets the bytes of rank 0. While it waits it calls `idle`, which may throw.
   virtual void broadcast(Bytes& bytes, const std::function<void()>& idle) = 0;
 
-  /// To rank 0. It does not wait.
-  virtual void send(Bytes message) = 0;
-  /// Moves messages along without waiting. On rank 0 it returns one that has arrived.
+  /// It does not wait.
+  virtual void send(Bytes message, int to) = 0;
+  /// Moves messages along without waiting, and returns one that has arrived.
   virtual std::optional<Bytes> poll() = 0;
 
   /// Every rank calls it, once all messages have arrived.

@@ -71,7 +71,10 @@ class CltWorkerState {
       outcomes_.compute(where, rows);
       Index checked = 0;
       if (check_ && first == range.begin) checked += check_->check(rows, where, false);
-      if (check_ && end == range.end) checked += check_->check(rows, where, true);
+      if (check_ && end == range.end) {
+        checked += check_->check(rows, where, true);
+        check_.reset();
+      }
       part.checked += checked;
       tally(part, rows, first, histograms_);
       if (has_lost_means(part)) {

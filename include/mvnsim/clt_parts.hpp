@@ -54,6 +54,7 @@ class CltWorkerState;
 class MVNSIM_API CltWorker {
  public:
   /// `options.sizes` is ignored, and `options.progress` gets the fraction done of each call of compute().
+  /// The CPU check covers both ends of the first call.
   template <class Real>
   MVNSIM_API CltWorker(const Parent<Real>& parent, const CltOptions& options, Index n);
   CltWorker(CltWorker&&) noexcept;

@@ -367,8 +367,8 @@ def test_a_signal_to_one_rank_saves_the_work_of_both(mpi, cpu, tmp_path):
     subprocess.run(["kill", "-TERM", str(ranks_of(launcher)[1])], check=True)
 
     assert "stopped by SIGTERM" in one_complaint(launcher, 128 + signal.SIGTERM)
-    firsts = {node["first"] for node in json.loads((tmp_path / "saved").read_text().splitlines()[2])["subtrees"]}
-    assert {0, 5 * 10**12} <= firsts
+    nodes = json.loads((tmp_path / "saved").read_text().splitlines()[2])["subtrees"]
+    assert len({node["first"] for node in nodes} - {node["first"] + node["count"] for node in nodes}) == 2
 
 
 def test_a_finished_checkpoint_gives_its_report_again(anywhere, tmp_path):
