@@ -15,3 +15,6 @@ if(TARGET mvnsim_emulator)
   add_executable(mvnsim_peer_curand_emulated peers/curand_cublas.cpp ../tests/emulator/peer_libraries.cpp)
   target_link_libraries(mvnsim_peer_curand_emulated PRIVATE mvnsim_emulator)
 endif()
+
+add_executable(mvnsim_stream_quality stream_quality.cpp)
+target_link_libraries(mvnsim_stream_quality PRIVATE mvnsim mvnsim_options Boost::headers fmt::fmt OpenMP::OpenMP_CXX)

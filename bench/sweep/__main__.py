@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -50,8 +51,12 @@ def process_of(name: str, avx2_only: bool) -> ProcessPoolExecutor:
     return pool
 
 
-def measure(build: Path, folder: Path, cell: grid.Cell) -> dict[str, Any]:
-    """The contenders take turns, and each keeps its best. A close result gets a second turn."""
+def measure(build: Path, folder: Path, cell: grid.Cell, behind: set[tuple[str, grid.Cell]]) -> dict[str, Any]:
+    """The contenders take turns, and each keeps its best. A close result gets a second turn.
+
+    A peer that takes over a millisecond, and three times as long as another, is `behind` for larger n.
+    """
+    series = dataclasses.replace(cell, n=0)
     first: list[Any] = []
 
     def in_process(name: str) -> float:
@@ -63,11 +68,12 @@ def measure(build: Path, folder: Path, cell: grid.Cell) -> dict[str, Any]:
             contender.require_same(cell, name, answer, first[0])
         return seconds
 
-    timers = {name: functools.partial(in_process, name) for name in contender.NAMES}
+    timers: dict[str, Callable[[], float]] = {name: functools.partial(in_process, name) for name in contender.NAMES if (name, series) not in behind}
     if cell.form.startswith("command"):
-        timers = commands.timers(build, folder, cell)  # type: ignore[assignment]
+        timers = commands.timers(build, folder, cell)
     best = {name: timer() for name, timer in timers.items()}
     peer = min(list(best)[1:], key=best.__getitem__)
+    behind.update((name, series) for name in list(best)[1:] if best[name] > max(3 * best[peer], 1e-3))
     for name in ("mvnsim", peer) if best[peer] < min(1.5 * best["mvnsim"], 1) else ():
         best[name] = min(best[name], timers[name]())
     return {**dataclasses.asdict(cell), "seconds": best["mvnsim"], "peer": peer, "peer_seconds": best[peer]}
@@ -85,12 +91,14 @@ def main() -> None:
     report["machine"] = "{name} ({kernels}; {details})".format(**info["devices"][0])
     report["date"] = datetime.date.today().isoformat()
     report["peers"] = ", ".join(f"{n} {importlib.metadata.version(n)}" for n in ("numpy", "scipy", "torch", "jax"))
+    behind: set[tuple[str, grid.Cell]] = set()
+    os.environ.update(JAX_COMPILATION_CACHE_DIR=str(build / "jax"), JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0")
     with tempfile.TemporaryDirectory() as folder:
         for cell in grid.cells():
             name = f"{cell.form}:{cell.operation}:{cell.p}:{cell.n}"
             if not re.search(arguments.only, name):
                 continue
-            record = measure(build, Path(folder), cell)
+            record = measure(build, Path(folder), cell, behind)
             same = dataclasses.asdict(cell).items()
             report["cells"] = [*(old for old in report["cells"] if not same <= old.items()), record]
             saved.write_text(json.dumps(report))
