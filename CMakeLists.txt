@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(mvnsim VERSION 0.1.0 DESCRIPTION "A GPU Monte Carlo engine for the multivariate normal" LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "mvnsim needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
 
 set(MVNSIM_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for whenever nvcc is found")
 set(MVNSIM_MPI AUTO CACHE STRING "Let the command run under mpirun: ON, OFF, or AUTO for whenever MPI is found")
@@ -22,6 +26,7 @@ include(cmake/Cuda.cmake)
 
 add_library(mvnsim SHARED)
 add_library(mvnsim::mvnsim ALIAS mvnsim)
+# nvcc compiles the public headers too, and stops at C++20.
 target_compile_features(mvnsim PUBLIC cxx_std_20)
 target_include_directories(mvnsim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

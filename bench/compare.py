@@ -38,7 +38,7 @@ def build_mkl_peer(folder: Path) -> PeerCommand | None:
     if not libraries or not (prefix / "include/mkl.h").exists():
         return None
     program = str(folder / "mvnsim_peer_mkl")
-    flags = ["-std=c++20", "-O2", "-fopenmp", f"-isystem{prefix}/include", f"-Wl,--no-as-needed,-rpath,{prefix}/lib"]
+    flags = ["-std=c++23", "-O2", "-fopenmp", f"-isystem{prefix}/include", f"-Wl,--no-as-needed,-rpath,{prefix}/lib"]
     subprocess.run(["c++", *flags, HERE / "peers/mkl.cpp", *libraries, "-o", program], check=True)
     return PeerCommand("MKL", [program])
 

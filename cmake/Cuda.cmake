@@ -25,10 +25,7 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12 REQUIRED)
 set(MVNSIM_HAS_CUDA ON)
-set(CMAKE_CUDA_STANDARD 20)
-# CMake 3.25 does not know nvcc's flag for it.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)  # The newest that nvcc 13.0 has.
 
 add_library(mvnsim_cuda_options INTERFACE)
 target_link_libraries(mvnsim_cuda_options INTERFACE mvnsim_options)

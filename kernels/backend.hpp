@@ -185,7 +185,7 @@ class Backend {
 /// What the CUDA module exports, under the name `mvnsim_cuda_module`.
 struct CudaModule {
   /// Raise it with any change to this file, to the types in it, or to kernels/common.
-  static constexpr int current_interface = 5;
+  static constexpr int current_interface = 6;
 
   int interface;
   /// Positive; throws DeviceUnavailable with the reason if there is no card.

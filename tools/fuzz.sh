@@ -6,7 +6,9 @@ build=$1 folder=$2 seconds=$3
 cd "$(dirname "$0")/.."
 
 mkdir -p "$folder/corpus"
-clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I. -Iinclude \
+clang++-22 --gcc-install-dir="$(dirname "$(g++ -print-libgcc-file-name)")" \
+  -Wl,-rpath,"$(dirname "$(g++ -print-file-name=libstdc++.so.6)")" \
+  -std=c++23 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -I. -Iinclude \
   tests/fuzz/table_fuzzer.cpp host/io/*.cpp -o "$folder/table_fuzzer" \
   -L"$build" -Wl,-rpath,"$build" -lmvnsim -lcsv -lfmt
 "$folder/table_fuzzer" "$folder/corpus" -dict=tests/fuzz/words.dict -artifact_prefix="$folder/" \

@@ -21,9 +21,9 @@ cp "$build"/python/mvnsim/*.{py,so} "$bundle/python/mvnsim"
 
 programs=("$build"/{mvnsim,mvnsim_tests,mvnsim_example_particles,mvnsim_peer_curand{,_emulated},libmvnsim_cuda{,_emulated}.so})
 install -s "${programs[@]}" "$bundle/bin"
-# The node has its own C and C++ runtimes, driver and toolkit.
+# The node has its own C runtime, driver and toolkit.
 ldd "${programs[@]}" | awk '$2 == "=>" && $3 ~ /^\// {print $1, $3}' | sort -u |
-  grep -vE '^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cu[a-zA-Z]*|nv[a-zA-Z]*)\.so' |
+  grep -vE '^lib(c|m|dl|rt|pthread|cu[a-zA-Z]*|nv[a-zA-Z]*)\.so' |
   while read -r name path; do install -s "$path" "$bundle/bin/$name"; done
 
 echo "$bundle holds $(du -sm "$bundle" | cut -f1) MiB. Copy it to the node, and there start ./run in it."

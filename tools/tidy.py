@@ -27,11 +27,11 @@ def clang_commands(build: Path) -> dict[tuple[str, str], list[str]]:
             commands[entry["file"], next((flag for flag in flags if flag.startswith("-march")), "")] = flags
     for example in (ROOT / "docs/examples").glob("*.c*"):
         commands[str(example), ""] = (
-            ["-std=c++20", f"-I{ROOT}/include"] if example.suffix != ".c" else ["-xc", f"-I{ROOT}/include"]
+            ["-std=c++23", f"-I{ROOT}/include"] if example.suffix != ".c" else ["-xc", f"-I{ROOT}/include"]
         )
     mkl_headers = Path(sys.prefix) / "include"
     if (mkl_headers / "mkl.h").exists():
-        commands[str(ROOT / "bench/peers/mkl.cpp"), ""] = ["-std=c++20", "-fopenmp", f"-isystem{mkl_headers}"]
+        commands[str(ROOT / "bench/peers/mkl.cpp"), ""] = ["-std=c++23", "-fopenmp", f"-isystem{mkl_headers}"]
     return commands
 
 

@@ -1,5 +1,6 @@
-# The top of the bundle's copy of the source, which builds only the CUDA module.
-cmake_minimum_required(VERSION 3.25)
+# The top of the bundle's copy of the source, which builds only the CUDA module. It must build with whatever an
+# offline node has.
+cmake_minimum_required(VERSION 3.26...4.4)
 project(mvnsim_cuda_module LANGUAGES CXX)
 
 set(MVNSIM_CUDA ON)

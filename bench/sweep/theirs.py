@@ -173,7 +173,7 @@ class ArrayCode:
         return by_eigenvalues, self.q.cov
 
     def from_cholesky(self) -> Recipe:
-        return lambda lower: self.log_det(None, self.xp.tril(lower)), self.q.factor
+        return lambda lower: self.log_det(None, lower) + 0 * self.xp.tril(lower).sum(), self.q.factor
 
     def from_precision(self) -> Recipe:
         def factored(precision: Any, identity: Any) -> Any:

@@ -10,6 +10,7 @@
 #include "host/inference/rows.hpp"
 #include "host/runtime/arguments.hpp"
 #include "host/runtime/dense.hpp"
+#include "kernels/backend.hpp"
 #include "mvnsim/algebra.hpp"
 
 namespace mvnsim {
@@ -22,6 +23,40 @@ Normal<double> given_block(const Normal<Real>& normal, const Variables& given, c
   }
   const Block block(normal.model(), given);
   return {view_of(block.mean), view_of(block.cov), block.epsilon};
+}
+
+struct Split {
+  RowMajor coefficients;
+  RowMajor rest;  ///< E
+};
+
+/// A covariance that is well conditioned can be factored again with the given variables first, at a fifth of the
+/// cost of a projection.
+std::optional<Split> split_by_cholesky(const NormalModel& model, const Variables& given, const Variables& others,
+                                       const RowMajor& whitener) {
+  if (!model.is_well_conditioned) return std::nullopt;
+  Variables order = given;
+  order.append_range(others);
+  RowMajor lower = as_eigen(model.covariance())(order, order);
+  if (!Device::cpu().backend().cholesky(view_of(lower))) return std::nullopt;
+  const Index rest = std::ssize(others);
+  return Split{product_rows(lower.bottomLeftCorner(rest, std::ssize(given)), whitener.transpose()),
+               lower.bottomRightCorner(rest, rest)};
+}
+
+Split split_by_projection(const NormalModel& model, const Variables& given, const Variables& others,
+                          const RowMajor& whitener) {
+  const auto factor = as_eigen(model.factor.view());
+  const RowMajor given_columns = factor(given, Eigen::all).transpose();
+  const RowMajor basis = product_rows(whitener, given_columns);
+  Split split{RowMajor::Zero(std::ssize(others), std::ssize(given)), factor(others, Eigen::all)};
+  // The basis is orthonormal only to the given block's condition, and the second pass takes out what that leaves.
+  for (int pass = 0; pass < 2; ++pass) {
+    const RowMajor more = product_rows(product_rows(split.rest, basis), whitener.transpose());
+    split.rest -= product_rows(more, given_columns);
+    split.coefficients += more;
+  }
+  return split;
 }
 
 /// Says which of the values put a point off the support.
@@ -71,19 +106,9 @@ Conditional<Real>::Conditional(const Normal<Real>& normal, const Variables& give
       others_(require_variables(given, normal.dim())),
       epsilon_(derived_epsilon(normal.model(), std::ssize(others_))) {
   for (const Index j : given) labels_.push_back(label_of(labels, j, "variable"));
-  const auto factor = as_eigen(normal.factor());
-  const RowMajor given_columns = factor(given, Eigen::all).transpose();
   const RowMajor whitener = as_eigen(given_.model().whitener());
-  const RowMajor basis = product_rows(whitener, given_columns);
-
-  RowMajor rest = factor(others_, Eigen::all);
-  RowMajor coefficients = RowMajor::Zero(rest.rows(), std::ssize(given));
-  // The basis is orthonormal only to the given block's condition, and the second pass takes out what that leaves.
-  for (int pass = 0; pass < 2; ++pass) {
-    const RowMajor more = product_rows(product_rows(rest, basis), whitener.transpose());
-    rest -= product_rows(more, given_columns);
-    coefficients += more;
-  }
+  std::optional<Split> split = split_by_cholesky(normal.model(), given, others_, whitener);
+  auto [coefficients, rest] = split ? std::move(*split) : split_by_projection(normal.model(), given, others_, whitener);
   const Eigen::VectorXd variances = as_eigen(normal.model().sd.view())(others_).cwiseAbs2();
   covariance_ = to_matrix(derived_covariance(normal.model(), std::move(rest), variances));
   coefficients_ = to_matrix(coefficients);

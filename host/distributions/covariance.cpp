@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "host/runtime/eigen.hpp"
+#include "host/runtime/tiles.hpp"
 #include "mvnsim/error.hpp"
 
 namespace mvnsim {
@@ -36,6 +38,23 @@ std::string entry(Index i, Index j) { return fmt::format("row {}, column {}", i 
       fmt::format("it is not symmetric, with {} in {} but {} in {}", cov(j, i), entry(j, i), cov(i, j), entry(i, j)));
 }
 
+void symmetrise(MatrixView<double> covariance, const double* inverse_sd, double limit) {
+  // A cache line of rows at a time, so that each line of the upper triangle is fetched once.
+  constexpr Index band = 8;
+  for (Index top = 0; top < covariance.rows(); top += band) {
+    const Index bottom = std::min(top + band, covariance.rows());
+    for (Index j = 0; j < bottom; ++j) {
+      for (Index i = std::max(top, j + 1); i < bottom; ++i) {
+        const double gap = covariance(j, i) - covariance(i, j);
+        if (gap == 0) [[likely]] continue;
+        const bool varies = inverse_sd[i] > 0 && inverse_sd[j] > 0;
+        if (!varies || !(std::abs(gap) * inverse_sd[i] * inverse_sd[j] <= limit)) refuse_pair(covariance, i, j);
+        covariance(j, i) = covariance(i, j) += gap / 2;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Standardised standardise(MatrixView<double> covariance, double epsilon) {
@@ -47,36 +66,31 @@ Standardised standardise(MatrixView<double> covariance, double epsilon) {
     if (variance < 0) refuse(fmt::format("it has the negative variance {} in {}", variance, entry(i, i)));
     result.sd[i] = std::sqrt(variance);
     result.inverse_sd[i] = variance > 0 ? 1 / result.sd[i] : 0;
-    result.correlation(i, i) = 1;
   }
 
-  const double asymmetry_limit = std::sqrt(epsilon);
   const double* const inverse_sd = result.inverse_sd.data();
-  const MatrixView<double> correlation = result.correlation.view();
-  std::vector<double> column_sums(p, 1);
-  const auto standardise_pair = [&](Index i, Index j) {
-    const double below = covariance(i, j);
-    const double above = covariance(j, i);
-    const double middle = below + (above - below) / 2;
-    const double r = middle * inverse_sd[i] * inverse_sd[j];
-    const bool agree = inverse_sd[i] == 0 || inverse_sd[j] == 0
-                           ? below == 0 && above == 0
-                           : std::abs(above - below) * inverse_sd[i] * inverse_sd[j] <= asymmetry_limit;
-    if (!agree || !std::isfinite(r)) refuse_pair(covariance, i, j);
-    if (above != below) covariance(i, j) = covariance(j, i) = middle;
-    correlation(i, j) = correlation(j, i) = unless_negligible(r);
-    column_sums[i] += std::abs(r);
-    column_sums[j] += std::abs(r);
-  };
-  // A cache line of rows at a time, so that each line of the upper triangle is fetched once.
-  constexpr Index band = 8;
-  for (Index top = 0; top < p; top += band) {
-    const Index bottom = std::min(top + band, p);
-    for (Index j = 0; j < bottom; ++j) {
-      for (Index i = std::max(top, j + 1); i < bottom; ++i) standardise_pair(i, j);
+  symmetrise(covariance, inverse_sd, std::sqrt(epsilon));
+  Eigen::VectorXd sums(p);
+  for_each_tile(Device::cpu(), p, p, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      const double* const from = &covariance(i, 0);
+      double* const row = &result.correlation(i, 0);
+      const double own = inverse_sd[i];
+      // Both triangles multiply in the same order.
+      for (Index j = 0; j < i; ++j) row[j] = unless_negligible(from[j] * own * inverse_sd[j]);
+      for (Index j = i; j < p; ++j) row[j] = unless_negligible(from[j] * inverse_sd[j] * own);
+      row[i] = 1;
+      sums[i] = Eigen::Map<const Eigen::VectorXd>(row, p).cwiseAbs().sum();
+    }
+  });
+  for (Index i = 0; i < p; ++i) {
+    if (inverse_sd[i] > 0 && std::isfinite(sums[i])) continue;
+    for (Index j = 0; j < p; ++j) {
+      if (std::isfinite(result.correlation(i, j)) && (inverse_sd[i] > 0 || covariance(i, j) == 0)) continue;
+      refuse_pair(covariance, std::max(i, j), std::min(i, j));
     }
   }
-  result.norm = *std::max_element(column_sums.begin(), column_sums.end());
+  result.norm = sums.maxCoeff();
   return result;
 }
 

@@ -18,7 +18,7 @@ struct Standardised {
   double norm = 0;             ///< The correlation matrix's 1-norm, which bounds its largest eigenvalue.
 };
 
-/// Symmetrises a square matrix in host memory whose entries have the relative precision `epsilon`.
+/// Symmetrises a contiguous square matrix in host memory whose entries have the relative precision `epsilon`.
 /// Throws InvalidArgument at an entry that no covariance matrix can have.
 Standardised standardise(MatrixView<double> covariance, double epsilon);
 

@@ -26,6 +26,8 @@ std::shared_ptr<const NormalModel> model_of_factor(VectorView<const double> mean
   Vector<double> centre = to_host(mean);
   require_finite_vector("the mean", centre, p);
   for (Index i = 0; i < p; ++i) {
+    const auto row = as_eigen(lower.view()).row(i).cwiseAbs();
+    if (row.head(i + 1).sum() < 1e150 && row.tail(p - i - 1).sum() == 0 && lower(i, i) >= 0) continue;
     for (Index j = 0; j < p; ++j) {
       const double entry = lower(i, j);
       const char* const fault = !(std::abs(entry) < 1e150) ? "needs finite entries below 1e150"

@@ -40,7 +40,12 @@ class NormalOnDevice {
   NormalOnDevice(std::shared_ptr<const NormalModel> host_model, Device on)
       : model(std::move(host_model)), device(on), kernels_(on.backend().kernels<Real>()) {
     if constexpr (std::is_same_v<Real, float>) require_float_range(*model);
-    factor = kernels_.make_factor(model->factor.view(), model->shape, model->mean.view());
+    // On a card the first draws must not wait for a copy.
+    if (!device.is_cpu()) factor();
+  }
+
+  const Factor<Real>& factor() const {
+    return *factor_.get([&] { return kernels_.make_factor(model->factor.view(), model->shape, model->mean.view()); });
   }
 
   /// Writes scale·d² + offset for each point, where d² is infinite off the support.
@@ -72,11 +77,13 @@ class NormalOnDevice {
     gradient_.get(make)->apply(points, out, stream);
   }
 
-  void prepare() const { inverse(); }
+  void prepare() const {
+    factor();
+    inverse();
+  }
 
   std::shared_ptr<const NormalModel> model;
   Device device;
-  std::unique_ptr<Factor<Real>> factor;
 
  private:
   /// What densities need and draws do not. All but the whitener serve the test of a singular distribution's support.
@@ -105,6 +112,7 @@ class NormalOnDevice {
   }
 
   const Kernels<Real>& kernels_;
+  Lazy<std::unique_ptr<Factor<Real>>> factor_;
   Lazy<Inverse> inverse_;
   Lazy<std::unique_ptr<Transform<Real>>> gradient_;
 };
@@ -235,7 +243,7 @@ template <class Real>
 void Normal<Real>::sample(MatrixView<Real> out, Position where, Stream stream) const {
   require_output("the output", out, dim(), device());
   require_rows_in_stream(out.rows(), where);
-  if (out.rows() > 0) resident_->factor->draws(out, where, stream);
+  if (out.rows() > 0) resident_->factor().draws(out, where, stream);
 }
 
 template <class Real>

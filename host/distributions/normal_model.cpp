@@ -117,7 +117,9 @@ void NormalModel::factorise() {
   factor = std::move(standard.correlation);
   const bool factored = device_.backend().cholesky(factor.view());
   std::optional<EigenFactors> by_eigenvalues;
-  if (!factored || !(estimate_smallest_eigenvalue(factor.view()) > estimate_margin * noise)) {
+  const double estimate = factored ? estimate_smallest_eigenvalue(factor.view()) : 0;
+  is_well_conditioned = estimate > 1e-3;
+  if (!(estimate > estimate_margin * noise)) {
     standard = standardise(covariance_.view(), epsilon);
     Spectrum spectrum = decide_rank(standard, noise, !factored);
     smallest_eigenvalue = spectrum.smallest;

@@ -63,6 +63,7 @@ class NormalModel {
   double cut = 0;
   double epsilon;  ///< The precision at which the covariance was judged.
   std::optional<double> smallest_eigenvalue;
+  bool is_well_conditioned = false;  ///< Known to have no correlation eigenvalue below about 0.001.
 
  private:
   void factorise();

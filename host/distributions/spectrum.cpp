@@ -26,13 +26,18 @@ Matrix<double> embed(const Eigen::MatrixXd& values, const std::vector<Index>& va
   return result;
 }
 
-/// ln det(BᵀB). Householder QR is accurate for rows of very different sizes only if the largest come first.
+/// ln det(BᵀB), where B is orthonormal columns with their rows scaled.
 double log_gram_determinant(const Eigen::MatrixXd& tall, const Eigen::VectorXd& row_sizes) {
+  // Centring the sizes keeps the squares of both the largest and the smallest in range.
+  const double scale = std::sqrt(row_sizes.maxCoeff()) * std::sqrt(row_sizes.minCoeff());
+  if (row_sizes.maxCoeff() <= 16 * row_sizes.minCoeff()) {  // The condition of BᵀB is then at most 256.
+    const auto inverse = invert_positive_definite(gram(tall.transpose() / scale));
+    if (inverse) return inverse->log_det + 2 * static_cast<double>(tall.cols()) * std::log(scale);
+  }
+  // Householder QR is accurate for rows of very different sizes only if the largest come first.
   std::vector<Index> order(tall.rows());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return row_sizes[a] > row_sizes[b]; });
-  // Centring the sizes keeps the squares of both the largest and the smallest in range.
-  const double scale = std::sqrt(row_sizes.maxCoeff()) * std::sqrt(row_sizes.minCoeff());
   const Eigen::ColPivHouseholderQR<Eigen::MatrixXd> qr(tall(order, Eigen::all) / scale);
   double sum = 0;
   for (Index i = 0; i < tall.cols(); ++i) sum += 2 * (std::log(std::abs(qr.matrixQR()(i, i))) + std::log(scale));
@@ -68,7 +73,8 @@ Spectrum decide_rank(const Standardised& covariance, double noise, bool factors_
   const Index count = std::ssize(varying);
   const RowMajor correlation = as_eigen(covariance.correlation.view())(varying, varying);
 
-  const Eigen::VectorXd values = symmetric_eigen(correlation, Device::cpu(), false).values;
+  EigenSystem system = symmetric_eigen(correlation, Device::cpu(), factors_needed);
+  const Eigen::VectorXd values = system.values;
   Spectrum spectrum{values[0], std::max(noise, -2 * values[0]), {}};
   if (spectrum.smallest < -1e-5 * std::sqrt(static_cast<double>(count))) {
     throw NotPositiveSemidefinite(
@@ -77,7 +83,7 @@ Spectrum decide_rank(const Standardised& covariance, double noise, bool factors_
   const Index rank = (values.array() > spectrum.cut).count();
   if (rank == count && !factors_needed) return spectrum;
 
-  const EigenSystem system = symmetric_eigen(correlation);
+  if (!factors_needed) system = symmetric_eigen(correlation);
   const Eigen::VectorXd sd = Eigen::Map<const Eigen::VectorXd>(covariance.sd.data(), p)(varying);
   const Eigen::VectorXd roots = system.values.tail(rank).cwiseSqrt();
   const Eigen::MatrixXd kept = system.vectors.bottomRows(rank).transpose();
@@ -85,7 +91,7 @@ Spectrum decide_rank(const Standardised& covariance, double noise, bool factors_
   const Eigen::MatrixXd rows = system.vectors * sd.cwiseInverse().asDiagonal();
   spectrum.factors = EigenFactors{embed(product_rows(tall, kept), varying, p, true),
                                   embed(roots.cwiseInverse().asDiagonal() * rows.bottomRows(rank), varying, p, false),
-                                  embed(rows.topRows(count - rank), varying, p, false), log_gram_determinant(tall, sd)};
+                                  embed(rows.topRows(count - rank), varying, p, false), log_gram_determinant(sd.asDiagonal() * kept, sd) + 2 * roots.array().log().sum()};
   return spectrum;
 }
 

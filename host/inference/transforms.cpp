@@ -10,7 +10,9 @@
 
 #include "host/inference/rows.hpp"
 #include "host/runtime/arguments.hpp"
-#include "kernels/backend.hpp"
+#include "host/runtime/eigen.hpp"
+#include "host/runtime/tiles.hpp"
+#include "kernels/common/lane_maps.hpp"
 
 namespace mvnsim {
 namespace {
@@ -37,18 +39,32 @@ constexpr std::array<Facts, 5> facts{{
     {"", "Box-Cox needs finite positive values", 0, infinity},
 }};
 
-double forward(const Transformation& t, Index j, double x) {
+/// Replaces a tile's values, with `spare` of the same shape to work in. Returns the one that has the result.
+MatrixView<double> forward(const Transformation& t, MatrixView<double> tile, MatrixView<double> spare) {
+  const std::span values(tile.data(), tile.size());
+  const auto each = [&](auto function) {
+    std::ranges::transform(values, values.begin(), function);
+    return tile;
+  };
   switch (t.kind) {
-    case Kind::square_root: return std::sqrt(x);
-    case Kind::log: return std::log(x);
-    case Kind::logit: return x > 0.25 && x < 0.75 ? 2 * std::atanh(2 * x - 1) : std::log(x / (1 - x));
-    case Kind::fisher_z: return std::atanh(x);
+    case Kind::square_root: return each([](double x) { return std::sqrt(x); });
+    case Kind::logit:
+      return each([](double x) { return x > 0.25 && x < 0.75 ? 2 * std::atanh(2 * x - 1) : std::log(x / (1 - x)); });
+    case Kind::fisher_z: return each([](double x) { return std::atanh(x); });
+    case Kind::log:
+      Device::cpu().backend().map_lanes(Logarithms{tile.data(), spare.data(), tile.size()}, 0, tile.size(), {});
+      return spare;
     case Kind::box_cox: break;
   }
-  const double log = std::log(x / t.scales[j]);
-  const double power = t.lambdas[j] * log;
-  // exp is several times faster than expm1, and as good away from zero.
-  return power == 0 ? log : (std::abs(power) > 0.25 ? std::exp(power) - 1 : std::expm1(power)) / t.lambdas[j];
+  for (Index i = 0; i < tile.rows(); ++i) {
+    for (Index j = 0; j < tile.cols(); ++j) {
+      const double log = std::log(tile(i, j) / t.scales[j]);
+      const double power = t.lambdas[j] * log;
+      // exp is several times faster than expm1, and as good away from zero.
+      tile(i, j) = power == 0 ? log : (std::abs(power) > 0.25 ? std::exp(power) - 1 : std::expm1(power)) / t.lambdas[j];
+    }
+  }
+  return tile;
 }
 
 double backward(const Transformation& t, Index j, double y) {
@@ -63,9 +79,7 @@ double backward(const Transformation& t, Index j, double y) {
   return t.scales[j] * std::exp(t.lambdas[j] == 0 ? y : product > -1 ? std::log1p(product) / t.lambdas[j] : nan);
 }
 
-/// Checks the arguments, and calls work(row) on the CPU's threads.
-template <class Work>
-void for_each_row(const Transformation& t, MatrixView<const double> rows, MatrixView<double> out, Work work) {
+void require_arguments(const Transformation& t, MatrixView<const double> rows, MatrixView<double> out) {
   const Index p = t.kind == Kind::box_cox ? std::ssize(t.lambdas) : rows.cols();
   require_input("the array of rows", rows, p, Device::cpu());
   require_output("the output", out, p, Device::cpu());
@@ -79,12 +93,17 @@ void for_each_row(const Transformation& t, MatrixView<const double> rows, Matrix
       throw InvalidArgument("the scales must be positive");
     }
   }
-  const Index step = ceil_div(8192, std::max<Index>(p, 1));
-  Device::cpu().backend().for_each_task(ceil_div(rows.rows(), step), 128 * step * std::max<Index>(p, 1),
-                                        [&](Index task) {
-                                          for (Index i = task * step; i < std::min(rows.rows(), (task + 1) * step); ++i)
-                                            work(i);
-                                        });
+}
+
+/// Calls work(first, tile, spare) on the CPU's threads, where the tile is a contiguous copy of some rows.
+template <class Work>
+void for_each_copy(MatrixView<const double> rows, Work work) {
+  if (rows.size() == 0) return;
+  for_each_tile(Device::cpu(), rows.rows(), 4 * rows.cols(), [&](Index first, Index count) {
+    const Workspace both(2 * count, rows.cols(), Device::cpu(), {});
+    copy(rows.rows(first, first + count), both.view().rows(0, count));
+    work(first, both.view().rows(0, count), both.view().rows(count, 2 * count));
+  });
 }
 
 }  // namespace
@@ -100,25 +119,34 @@ Transformation Transformation::named(std::string_view name) {
 void Transformation::apply(MatrixView<const double> rows, MatrixView<double> out, const Labels& labels,
                            Index rows_before) const {
   const Facts& domain = facts.at(static_cast<std::size_t>(kind));
-  require_input("the array of rows", rows, rows.cols(), Device::cpu());
-  for (Index i = 0; i < rows.rows(); ++i) {
+  require_arguments(*this, rows, out);
+  // Nothing is written before all is known to be in the domain, since `out` may be the rows themselves.
+  std::atomic<bool> is_doubtful = false;
+  for_each_copy(rows, [&](Index, MatrixView<double> tile, MatrixView<double>) {
+    const Eigen::Map<const Eigen::ArrayXd> x(tile.data(), tile.size());
+    // The sum is NaN if a value is, and then the extremes mean nothing.
+    if (!(x.minCoeff() > domain.low && x.maxCoeff() < domain.high) || std::isnan(x.sum())) is_doubtful = true;
+  });
+  for (Index i = 0; i < rows.rows() && is_doubtful; ++i) {
     for (Index j = 0; j < rows.cols(); ++j) {
       if (!(rows(i, j) <= domain.low || rows(i, j) >= domain.high)) continue;
       throw InvalidArgument(fmt::format("{}, and {}", cell_text(labels, rows_before + i, j, rows(i, j)), domain.needs));
     }
   }
-  for_each_row(*this, rows, out, [&](Index i) {
-    for (Index j = 0; j < rows.cols(); ++j) out(i, j) = forward(*this, j, rows(i, j));
+  for_each_copy(rows, [&](Index first, MatrixView<double> tile, MatrixView<double> spare) {
+    copy<double>(forward(*this, tile, spare), out.rows(first, first + tile.rows()));
   });
 }
 
 Index Transformation::invert(MatrixView<const double> rows, MatrixView<double> out) const {
+  require_arguments(*this, rows, out);
   std::atomic<Index> outside = 0;
-  for_each_row(*this, rows, out, [&](Index i) {
-    for (Index j = 0; j < rows.cols(); ++j) {
-      const double y = rows(i, j);
-      out(i, j) = backward(*this, j, y);
-      if (std::isnan(out(i, j)) && !std::isnan(y)) ++outside;
+  for_each_copy(rows, [&](Index first, MatrixView<double> tile, MatrixView<double>) {
+    for (Index i = 0; i < tile.rows(); ++i) {
+      for (Index j = 0; j < tile.cols(); ++j) {
+        out(first + i, j) = backward(*this, j, tile(i, j));
+        if (std::isnan(out(first + i, j)) && !std::isnan(tile(i, j))) ++outside;
+      }
     }
   });
   return outside;

@@ -1,8 +1,8 @@
 # The package `mvnsim`. In a wheel it is the root of the installation, so it also holds the library, its headers and the
 # command. In a build tree it is put together in python/.
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
-  message(FATAL_ERROR "mvnsim needs Python 3.10 or later with its headers. On Debian and Ubuntu, install python3-dev.")
+  message(FATAL_ERROR "mvnsim needs Python 3.11 or later with its headers. On Debian and Ubuntu, install python3-dev.")
 endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)

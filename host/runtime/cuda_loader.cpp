@@ -28,7 +28,7 @@ std::string installed_module() {
   return path;
 }
 
-const CudaModule& load(std::string path) {
+const CudaModule* load(std::string path) {
   if (const char* named = std::getenv("MVNSIM_CUDA_MODULE"); path.empty() && named != nullptr) path = named;
   path = path.empty() ? installed_module() : std::filesystem::absolute(path).string();
 
@@ -38,19 +38,19 @@ const CudaModule& load(std::string path) {
   if (module == nullptr || module->interface != CudaModule::current_interface) {
     throw DeviceUnavailable(fmt::format("{} is not a CUDA module for mvnsim {}", path, version()));
   }
-  return *module;
+  return module;
 }
 
 }  // namespace
 
-int cuda_device_count(const std::string& module) { return load(module).device_count(); }
+int cuda_device_count(const std::string& module) { return load(module)->device_count(); }
 
 const Backend& open_cuda_device(const std::string& module, int ordinal) {
   // Never destroyed: CUDA may have shut down by the time static destructors run.
   static auto* const opened = new std::map<std::pair<const CudaModule*, int>, std::unique_ptr<Backend>>;
   static std::mutex mutex;
 
-  const CudaModule& loaded = load(module);
+  const CudaModule& loaded = *load(module);
   const std::scoped_lock lock(mutex);
   auto& backend = (*opened)[{&loaded, ordinal}];
   if (!backend) {

@@ -62,6 +62,19 @@ RowMajor product_rows(const RowMajor& a, const RowMajor& b) {
   return product;
 }
 
+RowMajor gram(const RowMajor& a) {
+  constexpr Index block = 192;
+  if (a.rows() <= block || a.cols() == 0) return product_rows(a, a);
+  RowMajor product(a.rows(), a.rows());
+  for (Index first = 0; first < a.rows(); first += block) {
+    const Index count = std::min(block, a.rows() - first);
+    AffineMap{view_of(a).rows(first, first + count)}.apply(
+        view_of(a).rows(first, a.rows()), view_of(product).rows(first, a.rows()).cols(first, first + count), Device::cpu());
+    product.block(0, first, first, count) = product.block(first, 0, count, first).transpose();
+  }
+  return product;
+}
+
 std::optional<Inverse> invert_positive_definite(RowMajor matrix) {
   const Backend& cpu = Device::cpu().backend();
   if (!matrix.allFinite() || !cpu.cholesky(view_of(matrix))) return std::nullopt;

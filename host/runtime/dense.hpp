@@ -11,7 +11,7 @@ namespace mvnsim {
 /// a·bᵀ, on the CPU's vector kernels and threads.
 RowMajor product_rows(const RowMajor& a, const RowMajor& b);
 /// a·aᵀ, symmetric to the last bit.
-inline RowMajor gram(const RowMajor& a) { return product_rows(a, a); }
+RowMajor gram(const RowMajor& a);
 
 struct Inverse {
   RowMajor matrix;

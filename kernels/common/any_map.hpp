@@ -26,6 +26,7 @@ struct TakeAccepted;
 
 struct PairSums;
 struct BoxCoxTerms;
+struct Logarithms;
 struct AddTerms;
 struct SobolPoints;
 struct GenzWeights;
@@ -47,6 +48,6 @@ using AnyMap = OneOf<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite, W
                      ProposeUniforms, TakeAccepted>;
 
 /// As lane_maps.hpp describes them.
-using AnyLaneMap = OneOf<PairSums, BoxCoxTerms, AddTerms, SobolPoints, GenzWeights>;
+using AnyLaneMap = OneOf<PairSums, BoxCoxTerms, Logarithms, AddTerms, SobolPoints, GenzWeights>;
 
 }  // namespace mvnsim

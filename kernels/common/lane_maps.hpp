@@ -5,6 +5,7 @@
 
 #include "kernels/common/exponential.hpp"
 #include "kernels/common/lane.hpp"
+#include "mvnsim/random/box_muller.hpp"
 
 namespace mvnsim {
 
@@ -72,6 +73,38 @@ struct PairSums {
     exponentiate<L, false>(x);
     MVNSIM_UNROLL
     for (int k = 0; k < K; ++k) sums[1] = L::add(sums[1], x[k]);
+  }
+};
+
+/// ln x for positive, finite x, to one unit in the last place. NaN stays.
+struct Logarithms {
+  const double* in;
+  double* out;
+  Index n;
+
+  [[nodiscard]] MVNSIM_INLINE Index width() const { return n; }
+  [[nodiscard]] static MVNSIM_INLINE Index cost() { return 30; }
+
+  template <class L>
+  MVNSIM_INLINE void run(Index /*row*/, Index first) const {
+    const auto x = L::load(in + first);
+    const auto tiny = L::real(0x1p-1022);
+    typename L::Real exponent;
+    const auto m = random::split_exponent<L>(L::mul(x, L::if_less(x, tiny, L::real(0x1p54), L::real(1))), exponent);
+    exponent = L::add(exponent, L::if_less(x, tiny, L::real(-54), L::sub(x, x)));
+
+    // ln(1 + f) = f - h + s·(h + r), with h = f²/2 and s = f/(2 + f), so only a small term has the error of s.
+    const auto f = L::sub(m, L::real(1));
+    const auto s = L::div(f, L::add(m, L::real(1)));
+    const auto h = L::mul(L::mul(f, f), L::real(0.5));
+    const typename L::Real square[1] = {L::mul(s, s)};
+    typename L::Real series[1];
+    constexpr auto polynomial = random::Polynomials<double>::log();
+    MVNSIM_UNROLL
+    for (int step = 0; step + 1 < polynomial.terms; ++step) random::horner_step<L>(series, square, polynomial, step);
+    const auto h_and_r = L::fma(L::mul(square[0], L::real(-0.5)), series[0], h);
+    const auto small = L::fma(s, h_and_r, L::mul(exponent, L::real(0x1.abc9e3b39803fp-56)));
+    L::store(L::fma(exponent, L::real(0x1.62e42fefa39efp-1), L::add(f, L::sub(small, h))), out + first);
   }
 };
 

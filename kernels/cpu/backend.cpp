@@ -25,13 +25,14 @@ namespace mvnsim::cpu {
 namespace {
 
 Index block_rows_for(Index dim) {
-  return std::max(floor_power_of_two(tuning::moment_block_values / dim), tuning::moment_block_min_rows);
+  const Index least = dim < tuning::wide_moment_dim ? tuning::moment_block_min_rows : tuning::wide_moment_block_rows;
+  return std::max(floor_power_of_two(tuning::moment_block_values / dim), least);
 }
 
 template <class Real>
 class CpuKernels final : public Kernels<Real> {
  public:
-  CpuKernels(const TileKernels<Real>& tiles, Index unit_rows) : tiles_(tiles), unit_rows_(unit_rows) {}
+  CpuKernels(const TileKernels<Real>& tiles, const MapKernels<AnyMap<Real>>& maps, Index unit_rows) : tiles_(tiles), maps_(maps), unit_rows_(unit_rows) {}
 
   [[nodiscard]] std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                           VectorView<const double> mean) const override {
@@ -80,19 +81,18 @@ class CpuKernels final : public Kernels<Real> {
 
   void map(const AnyMap<Real>& any, Stream /*stream*/) const override {
     std::visit(
-        [](const auto& passed) {
-          const auto& functor = *passed.functor;
-          for_each_range(functor.count(), 1, functor.cost() * tuning::work_per_normal, [&](Index begin, Index end) {
-            // A copy of its own, which no store can alias, stays in registers.
-            const auto own = functor;
-            for (Index i = begin; i < end; ++i) own(i);
-          });
+        [&]<class Functor>(Passed<Functor> passed) {
+          const Functor& functor = *passed.functor;
+          const MapKernel<Functor>& kernel = maps_;
+          for_each_range(functor.count(), 1, functor.cost() * tuning::work_per_normal,
+                         [&](Index begin, Index end) { kernel.run(functor, begin, end); });
         },
         any);
   }
 
  private:
   const TileKernels<Real>& tiles_;
+  const MapKernels<AnyMap<Real>>& maps_;
   Index unit_rows_;
 };
 
@@ -111,8 +111,8 @@ class CpuBackend final : public Backend {
       : isa_(isa),
         info_{"cpu", name, isa.name, std::to_string(omp_get_num_procs()) + " logical cores",
               static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))},
-        for_float_(isa.for_float, isa.unit_rows),
-        for_double_(isa.for_double, isa.unit_rows) {}
+        for_float_(isa.for_float, isa.lanes->float_maps, isa.unit_rows),
+        for_double_(isa.for_double, isa.lanes->double_maps, isa.unit_rows) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] bool is_cpu() const override { return true; }

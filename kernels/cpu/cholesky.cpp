@@ -1,4 +1,4 @@
-// Both work a block of columns at a time. Eigen, built for the baseline processor, handles the diagonal blocks; nearly
+// Both work a block of columns at a time. Eigen, built for the baseline processor, factors the diagonal blocks; nearly
 // all the arithmetic is in the products with earlier columns, which go through our own multiply.
 #include "kernels/cpu/cholesky.hpp"
 
@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/factor.hpp"
+#include "kernels/cpu/lane_kernels.hpp"
 #include "kernels/cpu/parallel.hpp"
 
 namespace mvnsim::cpu {
@@ -15,7 +16,7 @@ namespace {
 using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using tuning::cholesky_block;
 
-/// Rows of a task. It is fixed because Eigen's order of summation depends on the shape.
+/// Rows of a task.
 constexpr Index strip_rows = 96;
 
 /// The first block takes the remainder, so that every block with earlier columns is full.
@@ -40,6 +41,22 @@ void for_each_strip(Index begin, Index end, Index work_per_row, const Run& run) 
   });
 }
 
+/// Multiplies `columns` by the inverse of a lower triangle, whose rows are contiguous.
+void substitute(const LaneKernels& kernels, MatrixView<const double> lower, MatrixView<double> columns) {
+  const Index width = kernels.strip_width;
+  const MatrixView<double> strip(scratch_for<double>(lower.rows() * width), lower.rows(), width);
+  for (Index first = 0; first < columns.cols(); first += width) {
+    const Index count = std::min(width, columns.cols() - first);
+    for (Index i = 0; i < strip.rows(); ++i) {
+      for (Index j = 0; j < width; ++j) strip(i, j) = j < count ? columns(i, first + j) : 0;
+    }
+    kernels.substitute(strip.data(), strip.rows(), lower.data(), lower.strides().row);
+    for (Index i = 0; i < strip.rows(); ++i) {
+      for (Index j = 0; j < count; ++j) columns(i, first + j) = strip(i, j);
+    }
+  }
+}
+
 }  // namespace
 
 bool cholesky(const InstructionSet& isa, MatrixView<double> matrix) {
@@ -59,10 +76,9 @@ bool cholesky(const InstructionSet& isa, MatrixView<double> matrix) {
     if (diagonal.info() != Eigen::Success || !diagonal.matrixLLT().diagonal().allFinite()) return false;
     a.block(begin, begin, width, width) = diagonal.matrixL();
     a.block(begin, end, width, p - end).setZero();
-    for_each_strip(end, p, 4 * width * width, [&](Index first, Index count) {
-      RowMajor strip = a.block(first, begin, count, width);
-      diagonal.matrixU().solveInPlace<Eigen::OnTheRight>(strip);
-      a.block(first, begin, count, width) = strip;
+    const MatrixView<double> block_column = matrix.cols(begin, end);
+    for_each_strip(end, p, 2 * width * width, [&](Index first, Index count) {
+      substitute(*isa.lanes, block_column.rows(begin, end), block_column.rows(first, first + count).transposed());
     });
   }
   return true;
@@ -74,22 +90,20 @@ void invert_lower(const InstructionSet& isa, MatrixView<double> matrix) {
   Eigen::Map<RowMajor> a(matrix.data(), p, p);
   for (Index begin = 0; begin < p; begin = block_end(begin, p)) {
     const Index width = block_end(begin, p) - begin;
-    const Eigen::MatrixXd diagonal = a.block(begin, begin, width, width);
-    const auto lower = diagonal.triangularView<Eigen::Lower>();
+    const MatrixView<double> block_row = matrix.rows(begin, begin + width);
+    RowMajor diagonal = a.block(begin, begin, width, width);
     if (begin > 0) {
       RowMajor row_block = a.block(begin, 0, width, begin);
       for_each_strip(0, begin, width * begin, [&](Index first, Index count) {
         // Columns of W from `first` on are zero above that row.
         const PanelTransform<double> earlier(isa.for_double, view_of(row_block).cols(first, begin));
         const auto columns = matrix.rows(first, begin).cols(first, first + count).transposed();
-        Eigen::MatrixXd strip = -multiply(columns, earlier, width).transpose();
-        lower.solveInPlace(strip);
-        a.block(begin, first, width, count) = strip;
+        a.block(begin, first, width, count) = -multiply(columns, earlier, width).transpose();
+        substitute(*isa.lanes, view_of(diagonal), block_row.cols(first, first + count));
       });
     }
-    Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(width, width);
-    lower.solveInPlace(inverse);
-    a.block(begin, begin, width, width) = inverse;
+    a.block(begin, begin, width, width).setIdentity();
+    substitute(*isa.lanes, view_of(diagonal), block_row.cols(begin, begin + width));
   }
 }
 

@@ -1,4 +1,4 @@
-// The second table of kernels that is built for each instruction set: those that give each lane a column of its own.
+// The second table of kernels that is built for each instruction set: the functors, and work on strips.
 #pragma once
 
 #include "kernels/common/any_map.hpp"
@@ -16,6 +16,16 @@ struct LaneMapKernels;
 template <class... Functors>
 struct LaneMapKernels<OneOf<Functors...>> : LaneMapKernel<Functors>... {};
 
+template <class Functor>
+struct MapKernel {
+  void (*run)(const Functor& functor, Index begin, Index end);
+};
+
+template <class Variant>
+struct MapKernels;
+template <class... Functors>
+struct MapKernels<OneOf<Functors...>> : MapKernel<Functors>... {};
+
 /// Replaces two adjacent rows (x, y) by (c·x + s·y, c·y - s·x).
 struct Rotation {
   double c;
@@ -25,6 +35,8 @@ struct Rotation {
 /// A *strip* is `strip_width` columns of a matrix, stored row by row. The kernels on one cover its rows [begin, end).
 struct LaneKernels {
   LaneMapKernels<AnyLaneMap> maps;
+  MapKernels<AnyMap<float>> float_maps;
+  MapKernels<AnyMap<double>> double_maps;
 
   Index strip_width;
   /// Subtracts v·wᵀ + w·vᵀ from the strip whose first column is `left`, and then writes its part of uᵀA to `product`.
@@ -34,6 +46,8 @@ struct LaneKernels {
   void (*reflect)(double* strip, Index begin, Index end, const double* u, double tau);
   /// Applies one rotation to each pair of adjacent rows, from the top down.
   void (*rotate)(double* strip, Index begin, Index end, const Rotation* rotations);
+  /// Multiplies the first `size` rows by the inverse of a lower triangle, whose rows are `pitch` apart.
+  void (*substitute)(double* strip, Index size, const double* lower, Index pitch);
 };
 
 }  // namespace mvnsim::cpu

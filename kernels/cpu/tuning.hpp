@@ -13,6 +13,9 @@ inline constexpr int group_vectors = 3;
 inline constexpr int small_draw_columns = 8;
 inline constexpr int small_form_columns = 7;
 
+/// Up to this many rows beyond whole groups cost less one at a time than a group would.
+inline constexpr Index few_rows = 4;
+
 /// A block of the factor is 128 by 128, or 128 KiB, and stays in L2 while a group's 128 columns stay in L1.
 inline constexpr Index block_depth = 128;
 inline constexpr Index block_panels = block_depth / panel_outputs;
@@ -41,6 +44,9 @@ inline constexpr Index work_per_task = Index{1} << 24;
 inline constexpr int moment_accumulators = 8;
 inline constexpr Index moment_block_values = 4096;
 inline constexpr Index moment_block_min_rows = 512;
+/// From here on a record no longer fits L2, and each block pays for passing one through memory.
+inline constexpr Index wide_moment_dim = 400;
+inline constexpr Index wide_moment_block_rows = 1024;
 /// Beyond this many columns the vectors run along the rows, and each sum is a single chain.
 inline constexpr Index narrow_moment_dim = 20;
 /// A block's values are measured from the mean of this many rows.

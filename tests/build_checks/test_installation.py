@@ -79,7 +79,7 @@ def test_only_the_public_interface_is_exported(build):
 def test_add_subdirectory_leaks_no_test_flag_or_setting(tmp_path):
     (tmp_path / "main.cpp").write_text("#include <mvnsim/mvnsim.hpp>\nint main() {}\n")
     (tmp_path / "CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nadd_subdirectory({ROOT} mvnsim)\n"
+        f"cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\nadd_subdirectory({ROOT} mvnsim)\n"
         "add_executable(user main.cpp)\ntarget_link_libraries(user mvnsim::mvnsim)\n"
     )
     output_of("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja")

@@ -33,6 +33,7 @@ class Calls:
     def __init__(self, device: _core.Device, dtype: np.dtype[Any], row: Shape) -> None:
         self.device, self.dtype, self.row = device, dtype, row
         self.on_cpu, self.float32 = device.is_cpu, dtype == FLOAT32
+        self.epsilon = 2.0**-23 if self.float32 else 2.0**-52
 
     def empty(self, shape: Shape, on_card: bool) -> tuple[Array, _core.Tensor]:
         if on_card:
@@ -113,6 +114,12 @@ class Calls:
 
     def evaluate(self, compute: Callable[..., None], x: Any, out: Any, stream: Any, each: Shape = ()) -> Array:
         """Calls compute(points, out, epsilon, stream). The result is where x is, and is `each` for a point."""
+        if type(x) is np.ndarray and x.dtype == self.dtype and self.on_cpu and out is None and stream is None:
+            axes = x.ndim - len(self.row)
+            if axes in (0, 1) and x.shape[axes:] == self.row and x.flags.carray and self.row[0] > 1:  # As in sample.
+                result = np.empty(x.shape[:axes] + each, self.dtype)
+                compute(_core.Tensor(x, False), _core.Tensor(result, True), self.epsilon, 0)
+                return result if result.ndim else result[()]
         handle = stream_handle(stream)
         on_card = is_on_card(x)
         points, shape, epsilon = self.rows_of(x, handle, "x")

@@ -9,6 +9,7 @@ from mvnsim import _core
 from mvnsim._device_array import DEFAULT_STREAM
 from mvnsim._settings import FLOAT32, FLOAT64
 
+EPSILONS = {2: 2.0**-10, 4: 2.0**-23}  # By the bytes of a float.
 CUDA_MEMORY = (2, 13)  # DLPack's numbers for plain and for managed memory.
 
 
@@ -97,8 +98,8 @@ def readable(array: NDArray[Any], dtype: np.dtype[Any]) -> _core.Tensor:
 
 def epsilon_of(values: Any, array: NDArray[Any]) -> float:
     """The relative precision of the coarsest numbers in `values`, of which `array` was made."""
-    types = [array.dtype]
-    if hasattr(values, "iloc"):
-        types = list(values.dtypes) if values.ndim == 2 else [values.dtype]
+    if not hasattr(values, "iloc"):
+        return EPSILONS.get(array.itemsize if array.dtype.kind == "f" else 8, 2.0**-52)
+    types = list(values.dtypes) if values.ndim == 2 else [values.dtype]
     sizes = [getattr(each, "itemsize", 8) for each in types if each.kind == "f"]
-    return 2.0 ** {2: -10, 4: -23}.get(min(sizes, default=8), -52)
+    return EPSILONS.get(min(sizes, default=8), 2.0**-52)

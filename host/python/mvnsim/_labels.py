@@ -1,5 +1,6 @@
 """Matches the variables of pandas objects by their labels."""
 
+import functools
 import operator
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -65,14 +66,21 @@ def covariance_labels(cov: Any) -> Labels | None:
     return rows if not are_names(columns) and set(rows) != set(columns) else columns
 
 
+@functools.lru_cache(maxsize=8)
+def numbered(stem: str, first: int, count: int) -> tuple[str, ...]:
+    return tuple(f"{stem}{first + j}" for j in range(count))
+
+
 def shown_names(labels: Labels | None, count: int) -> list[Any]:
     """x1, x2 and so on stand in for none."""
-    return list(labels) if labels and are_names(labels) else [f"x{j + 1}" for j in range(count)]
+    return list(labels if labels and are_names(labels) else numbered("x", 1, count))
 
 
 def message_labels(labels: Labels | None, count: int, noun: str) -> list[str]:
     """What the library's errors call each variable."""
-    return [f"{noun} {name!r}" for name in (labels if labels and are_names(labels) else range(count))]
+    if labels and are_names(labels):
+        return [f"{noun} {name!r}" for name in labels]
+    return list(numbered(f"{noun} ", 0, count))
 
 
 def position_of(name: Any, labels: Labels | None, count: int) -> int:
@@ -88,6 +96,9 @@ def positions(chosen: Any, labels: Labels | None, count: int) -> list[int]:
     if isinstance(chosen, slice):
         return list(range(count)[chosen])
     items = list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
+    if labels is None and set(map(type, items)) == {int} and len(set(items)) == len(items):  # The usual case, quickly.
+        if min(items) >= 0 and max(items) < count:
+            return items
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != count:
             raise ValueError(f"the mask has {len(items)} entries for {count} variables")

@@ -167,7 +167,7 @@ class Normal(Gaussian):
         pathlib.Path(path).write_text(json.dumps(model) + "\n")
 
     def _derived(self, core: _core.Normal64, names: Labels | None) -> "Normal":
-        made = copy.copy(self)
+        made = self.__copy__()
         made._core, made._calls, made._names = core, Calls(self._calls.device, self.dtype, (core.dim,)), names
         made._by_factor = False
         return made

@@ -1,5 +1,6 @@
 """Devices, threads, types and counts."""
 
+import functools
 import operator
 from typing import Any
 
@@ -33,6 +34,7 @@ def open_device(device: object) -> _core.Device:
     return _core.Device.parse({"cuda-emulated": "cuda", "cpu:0": "cpu"}.get(name, name))
 
 
+@functools.lru_cache
 def precision(dtype: DTypeLike) -> np.dtype[Any]:
     """Takes NumPy's types, PyTorch's, and the command line's names."""
     other_names: dict[str, Any] = {"f32": FLOAT32, "torch.float32": FLOAT32, "f64": FLOAT64, "torch.float64": FLOAT64}

@@ -27,27 +27,35 @@ MVNSIM_INLINE typename Lane::Real radius_uniform(typename Lane::Bits first,
   }
 }
 
-/// Replaces each positive, normal x by -2 ln x, to a relative 2.5 eps.
-template <class Lane, int K>
-MVNSIM_INLINE void minus_two_log(typename Lane::Real (&x)[K]) {
+/// For a positive, normal x = m·2^exponent with 1/√2 <= m < √2, returns m.
+template <class Lane>
+MVNSIM_INLINE typename Lane::Real split_exponent(typename Lane::Real x, typename Lane::Real& exponent) {
   using Scalar = typename Lane::Scalar;
   constexpr bool wide = sizeof(Scalar) == 8;
   constexpr int fraction_bits = wide ? 52 : 23;
   constexpr std::uint64_t last_place = std::uint64_t{1} << fraction_bits;
   constexpr std::uint64_t bias = wide ? 1023 : 127;
   constexpr std::uint64_t root_half = wide ? 0x3FE6A09E667F3BCDU : 0x3F3504F3U;
+
+  // The exponent becomes a real as the last places of 2^fraction_bits.
+  const auto moved = Lane::as_bits(x) + Lane::bits(bias * last_place - root_half);
+  const auto biased = Lane::template shift_right<fraction_bits>(moved) + Lane::bits((bias + fraction_bits) * last_place);
+  exponent = Lane::sub(Lane::as_real(biased), Lane::real(static_cast<Scalar>(last_place + bias)));
+  return Lane::as_real((moved & Lane::bits(last_place - 1)) + Lane::bits(root_half));
+}
+
+/// Replaces each positive, normal x by -2 ln x, to a relative 2.5 eps.
+template <class Lane, int K>
+MVNSIM_INLINE void minus_two_log(typename Lane::Real (&x)[K]) {
+  using Scalar = typename Lane::Scalar;
+  constexpr bool wide = sizeof(Scalar) == 8;
   constexpr auto minus_two_ln2 = static_cast<Scalar>(-1.3862943611198906);
 
-  // x = m·2^exponent with 1/√2 <= m < √2. The exponent becomes a real as the last places of 2^fraction_bits.
   typename Lane::Real exponent[K];
   typename Lane::Real argument[K];
   MVNSIM_UNROLL
   for (int k = 0; k < K; ++k) {
-    const auto moved = Lane::as_bits(x[k]) + Lane::bits(bias * last_place - root_half);
-    const auto biased =
-        Lane::template shift_right<fraction_bits>(moved) + Lane::bits((bias + fraction_bits) * last_place);
-    exponent[k] = Lane::sub(Lane::as_real(biased), Lane::real(static_cast<Scalar>(last_place + bias)));
-    const auto m = Lane::as_real((moved & Lane::bits(last_place - 1)) + Lane::bits(root_half));
+    const auto m = split_exponent<Lane>(x[k], exponent[k]);
     x[k] = Lane::sub(m, Lane::real(1));
     if constexpr (wide) x[k] = Lane::moderate_div(x[k], Lane::add(m, Lane::real(1)));
     argument[k] = wide ? Lane::mul(x[k], x[k]) : x[k];

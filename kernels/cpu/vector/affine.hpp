@@ -1,6 +1,7 @@
 // A matrix times a tile, plus an offset, written out as rows.
 #pragma once
 
+#include "kernels/cpu/vector/few_rows.hpp"
 #include "kernels/cpu/vector/product.hpp"
 
 namespace mvnsim::cpu::MVNSIM_ISA {
@@ -24,6 +25,12 @@ __attribute__((noinline)) void transform(const PackedFactor<T> factor, const Til
 
 template <class T>
 void affine(const PackedFactor<T>& factor, const T* offset, MatrixView<const T> in, MatrixView<T> out, T* scratch) {
+  if (const FewRows<T> few(factor, in.rows(), scratch); few.count > 0) {
+    few.load(in);
+    few.multiply();
+    few.store(out, offset);
+    in = in.rows(0, few.first);
+  }
   const Tile<T> tile(factor.layout, scratch);
   for (Index first = 0; first < in.rows(); first += tile.rows) {
     const MatrixView<T> rows = out.rows(first, smaller(first + tile.rows, in.rows()));

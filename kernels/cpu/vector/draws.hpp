@@ -4,6 +4,7 @@
 #include "kernels/cpu/vector/affine.hpp"
 #include "kernels/cpu/vector/normals.hpp"
 #include "kernels/cpu/vector/small_factor.hpp"
+#include "mvnsim/random/normals.hpp"
 
 namespace mvnsim::cpu::MVNSIM_ISA {
 
@@ -30,6 +31,14 @@ template <class T>
 void draws(const PackedFactor<T>& factor, MatrixView<T> out, Position where, T* scratch) {
   const Tile<T> tile(factor.layout, scratch);
   const Index p = out.cols();
+  if (const FewRows<T> few(factor, out.rows(), scratch); few.count > 0) {
+    for (Index row = 0; row < few.count; ++row) {
+      random::row_normals(few.in(row), p, where.seed, where.first + few.first + row);
+    }
+    few.multiply();
+    few.store(out, factor.mean);
+    out = out.rows(0, few.first);
+  }
   for (Index first = 0; first < out.rows(); first += tile.rows) {
     const MatrixView<T> rows = out.rows(first, smaller(first + tile.rows, out.rows()));
     const Index groups = ceil_div(rows.rows(), group_rows<T>);

@@ -49,7 +49,22 @@ class FewRows {
   const Index first;
 
  private:
-  using Quad = typename Lanes<T>::Quad;
+  struct Quad {
+    using L = Lanes<T, panel_outputs>;
+    static constexpr int parts = panel_outputs / L::count;
+
+    MVNSIM_INLINE Quad() {
+      for (auto& sum : sums) sum = L::real(0);
+    }
+    MVNSIM_INLINE void add(const T* column, T x) {
+      for (int v = 0; v < parts; ++v) sums[v] = L::fma(L::load(column + v * L::count), L::real(x), sums[v]);
+    }
+    MVNSIM_INLINE void store(T* to) const {
+      for (int v = 0; v < parts; ++v) L::store(sums[v], to + v * L::count);
+    }
+
+    typename L::Real sums[parts];
+  };
 
   template <int Panels>
   MVNSIM_INLINE void multiply_panels(Index first_panel) const {

@@ -18,10 +18,10 @@ namespace mvnsim::cpu::MVNSIM_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class T>
+template <class T, int Most = 64>
 struct Lanes {
   using Scalar = T;
-  using Tag = hn::ScalableTag<T>;
+  using Tag = hn::CappedTag<T, Most>;
   using BitsTag = hn::RebindToUnsigned<Tag>;
   using Real = hn::Vec<Tag>;
   using Bits = hn::Vec<BitsTag>;

@@ -3,6 +3,7 @@
 
 #include "kernels/common/integration_maps.hpp"
 #include "kernels/common/lane_maps.hpp"
+#include "kernels/common/maps.hpp"
 #include "kernels/common/row_maps.hpp"
 #include "kernels/cpu/vector/group_lanes.hpp"
 
@@ -34,6 +35,18 @@ void run_lanes(const Functor& shared, Index row, Index begin, Index end) {
 template <class... Functors>
 constexpr LaneMapKernels<OneOf<Functors...>> map_kernels(const OneOf<Functors...>* /*which*/) {
   return {LaneMapKernel<Functors>{run_lanes<Functors>}...};
+}
+
+template <class Functor>
+void run_plain(const Functor& shared, Index begin, Index end) {
+  // A copy of its own, which no store can alias, stays in registers.
+  const Functor functor = shared;
+  for (Index i = begin; i < end; ++i) functor(i);
+}
+
+template <class... Functors>
+constexpr MapKernels<OneOf<Functors...>> plain_kernels(const OneOf<Functors...>* /*which*/) {
+  return {MapKernel<Functors>{run_plain<Functors>}...};
 }
 
 void update_and_multiply(double* strip, Index left, Index begin, Index end, const double* v, const double* w,
@@ -82,10 +95,19 @@ void rotate(double* strip, Index begin, Index end, const Rotation* rotation) {
   Group::store(x, row);
 }
 
+void substitute(double* strip, Index size, const double* lower, Index pitch) {
+  for (Index i = 0; i < size; ++i, lower += pitch) {
+    auto sum = Group::real(0);
+    for (Index k = 0; k < i; ++k) sum = Group::fma(Group::real(lower[k]), Group::load(strip + k * Group::count), sum);
+    double* const row = strip + i * Group::count;
+    Group::store(Group::div(Group::sub(Group::load(row), sum), Group::real(lower[i])), row);
+  }
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constant
-extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)), Group::count,
-                                                update_and_multiply, reflect, rotate};
+extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)), plain_kernels(static_cast<const AnyMap<float>*>(nullptr)), plain_kernels(static_cast<const AnyMap<double>*>(nullptr)), Group::count,
+                                                update_and_multiply, reflect, rotate, substitute};
 
 }  // namespace mvnsim::cpu::MVNSIM_ISA

@@ -71,7 +71,13 @@ void sum_wide_rows(const MatrixView<const T> rows, const double* origin, double*
 
   for (Index first = 0; first < rows.rows(); first += tuning::gram_depth) {
     const MatrixView<const T> part = rows.rows(first, smaller(first + tuning::gram_depth, rows.rows()));
-    for (int r = 0; r < part.rows(); ++r) {
+    if (part.strides().row == 1) {
+      for (int j = 0; j < padded; ++j) {
+        double* const to = &columns.at(j, 0);
+        for (int r = 0; r < part.rows(); ++r) to[r * Gram::width] = j < p ? part(r, j) - origin[j] : 0;
+      }
+    }
+    for (int r = 0; r < part.rows() && part.strides().row != 1; ++r) {
       if (part.has_packed_rows()) {
         spread_row(columns, r, &part(r, 0), origin, p);
       } else {

@@ -1,6 +1,7 @@
 // The quadratic form: transposition, mean, product and sum of squares, all on one tile in cache.
 #pragma once
 
+#include "kernels/cpu/vector/few_rows.hpp"
 #include "kernels/cpu/vector/product.hpp"
 #include "kernels/cpu/vector/small_factor.hpp"
 
@@ -131,6 +132,16 @@ void tiled_quadratic_form(const PackedFactor<T> factor, const MatrixView<const T
 
 template <class T>
 void quadratic_form(const PackedFactor<T>& factor, MatrixView<const T> points, const FormOutput<T>& out, T* scratch) {
+  if (const FewRows<T> few(factor, points.rows(), scratch); few.count > 0) {
+    few.load(points);
+    few.multiply();
+    for (Index row = 0; row < few.count; ++row) {
+      T q = 0;
+      for (Index i = 0; i < factor.layout.rows; ++i) q = OneLane<T>::fma(few.out(row)[i], few.out(row)[i], q);
+      out.write(few.first + row, q, points);
+    }
+    points = points.rows(0, few.first);
+  }
   const Tile<T> tile(factor.layout, scratch);
   // The tiled kernel reads other layouts in place, where the small one would have to copy them.
   const bool suits_small = points.is_contiguous() || points.cols() < panel_outputs;

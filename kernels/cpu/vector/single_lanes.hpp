@@ -8,7 +8,7 @@
 
 namespace mvnsim::cpu::MVNSIM_ISA {
 
-template <class T>
+template <class T, int Most = 1>
 struct Lanes : OneLane<T> {
   static MVNSIM_INLINE T load_floats(const float* from) { return *from; }
   static MVNSIM_INLINE void stream(T a, T* to) { *to = a; }
