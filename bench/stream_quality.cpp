@@ -74,7 +74,7 @@ Counts histogram(Index chunks) {
       for (const int bin : bins) ++own.at(bin);
     }
 #pragma omp critical
-    std::ranges::transform(counts, own, counts.begin(), std::plus<>());
+    std::transform(own.begin(), own.end(), counts.begin(), counts.begin(), std::plus<>());
   }
   return counts;
 }

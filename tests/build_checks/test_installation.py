@@ -51,10 +51,11 @@ def test_the_manuals_examples_run_against_the_installed_package(prefix, tmp_path
     assert output_of(prefix / "bin/mvnsim", "--version").startswith("mvnsim ")
 
 
-def test_pkg_config_serves_strict_c99(prefix, tmp_path):
+@pytest.mark.parametrize("standard", ["c99", "c23"])
+def test_pkg_config_serves_strict_c(prefix, tmp_path, standard):
     folder = next(prefix.glob("lib*/**/pkgconfig"))
     flags = output_of("pkg-config", "--cflags", "--libs", folder / "mvnsim.pc").split()
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    strict = [f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     output_of("cc", *strict, ROOT / "docs/examples/draws.c", *flags, "-o", tmp_path / "draws")
 
     assert len(output_of(tmp_path / "draws", env={"LD_LIBRARY_PATH": str(folder.parent)}).splitlines()) == 3

@@ -46,7 +46,7 @@ def precious(tmp_path):
         ("sample --cov identity:2 -n 2.5", "-n must be a whole number"),
         ("sample --cov identity:2 -n -4", "-n must be a whole number"),
         ("sample --cov identity:2 -n 5 --seed 18446744073709551616", "--seed must be"),
-        ("sample --cov identity:2 -n 5 --first 18446744073709551614", "last row of the stream"),
+        ("sample --cov identity:2 -n 5 --first 18446744073709551614", "pass the end of the sequence"),
         ("sample --cov identity:2 -n 5 --device tpu", "'tpu' is not a device"),
         ("sample --cov identity:2 -n 5 --threads -1", "number of threads"),
         ("sample --cov identity:2 -n 5 --dtype f16", "--dtype"),

@@ -235,6 +235,16 @@ def test_fixed_transformations_invert_and_refuse_values_outside_their_domain(nam
         mvnsim.transform(pd.DataFrame({"a": [0.5, 0.5], "b": [0.5, outside]}), name)
 
 
+def test_the_logarithm_is_within_one_last_place_over_every_float():
+    rng = np.random.default_rng(3)
+    any_bits = rng.integers(1, 0x7FF << 52, 10**5).view(float)
+    x = np.concatenate([any_bits, rng.uniform(0.3, 3, 10**6), 1 + rng.normal(size=10**4) * 1e-9, [5e-324, 1e-310, 1]])
+
+    found = mvnsim.transform(x, "log")
+
+    assert np.all(abs(found - np.log(x.astype(np.longdouble))) <= np.spacing(abs(found)))
+
+
 def test_transformed_frames_keep_their_labels_and_may_have_fewer_columns():
     found = mvnsim.box_cox(SETOSA)
 

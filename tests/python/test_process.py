@@ -60,6 +60,63 @@ def test_threads_that_share_a_generator_get_every_row_once():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_share_distributions_from_their_first_use():
+    cov = np.eye(40) + 1
+    x = mvnsim.Normal(None, cov).sample(501, 1)
+
+    def answers(normal, student, low_rank, wishart):
+        densities = [each.logpdf(x) for each in (normal, student, low_rank)]
+        return [normal.sample(77, 2), normal.grad_logpdf(x), *densities, wishart.logpdf(wishart.sample(3, 4))]
+
+    def fresh():
+        low_rank = mvnsim.Normal.from_low_rank(0, cov[:, :2], 1)
+        return mvnsim.Normal(None, cov), mvnsim.StudentT(5, None, cov), low_rank, mvnsim.Wishart(50, cov)
+
+    expected, shared = answers(*fresh()), fresh()
+    with ThreadPoolExecutor(64) as pool:
+        for found in [pool.submit(answers, *shared) for _ in range(256)]:
+            for one, other in zip(found.result(), expected, strict=True):
+                assert_array_equal(one, other)
+
+
+def test_absurd_sizes_raise_at_once_under_a_cap_on_memory(build):
+    script = """
+import resource, mvnsim, numpy as np
+resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+mvnsim.set_num_threads(2)
+normal, huge = mvnsim.Normal(None, np.eye(3)), lambda *shape: np.broadcast_to(1.0, shape)
+for call in [
+    lambda: normal.sample(10**12),
+    lambda: normal.sample(2**70),
+    lambda: normal.logpdf(huge(10**12, 3)),
+    lambda: normal.sample_statistics(5, 10**12),
+    lambda: normal.affine(huge(10**6, 3)),
+    lambda: mvnsim.Normal(None, huge(10**5, 10**5)),
+    lambda: mvnsim.Normal(None, huge(20000, 20000)),
+    lambda: mvnsim.Normal.from_diagonal(0, huge(10**10)),
+    lambda: mvnsim.NormalBatch(huge(10**10, 3), huge(10**10, 3, 3)),
+    lambda: mvnsim.Wishart(5, np.eye(3)).sample(10**12),
+    lambda: mvnsim.moments(huge(3, 10**6)),
+    lambda: mvnsim.fit(huge(3, 10**6)),
+    lambda: mvnsim.repair(huge(10**5, 10**5)),
+    lambda: mvnsim.normality(np.random.default_rng(1).normal(size=(9, 2)), replicates=10**9),
+    lambda: mvnsim.clt_study(normal, sizes=10**13, replicates=1),
+    lambda: mvnsim.clt_study(parent=huge(10**10, 3), sizes=5, replicates=1),
+]:
+    try:
+        call()
+    except (MemoryError, ValueError):
+        print("refused")
+print(normal.sample(2, 1).shape)
+"""
+    environment = {**os.environ, "PYTHONPATH": str(build / "python"), "OPENBLAS_NUM_THREADS": "1"}
+
+    result = subprocess.run([sys.executable, "-Bc", script], env=environment, capture_output=True, text=True, check=False)
+
+    assert result.stdout == "refused\n" * 16 + "(2, 3)\n", result.stderr
+
+
 def test_forked_children_work_and_take_fresh_seeds():
     expected = NORMAL.sample(300_000, seed=1)
 
