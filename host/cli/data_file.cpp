@@ -97,7 +97,7 @@ void DataFile::for_each_chunk(const std::function<void(MatrixView<double>, Index
 }
 
 MatrixView<double> DataFile::read_all() {
-  held_.reserve(table_->rows().value_or(0) * dim());
+  if (!table_->is_piped()) held_.reserve(table_->rows().value_or(0) * dim());
   for_each_chunk([&](MatrixView<double> rows, Index /*first*/) {
     held_.insert(held_.end(), rows.data(), rows.data() + rows.size());
   });

@@ -41,6 +41,8 @@ class Table {
   virtual ~Table() = default;
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
+  /// Then nothing confirms what a header says of the size.
+  [[nodiscard]] bool is_piped() const { return !file_.size(); }
   /// All of the file's columns.
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] std::vector<Index> data_columns() const;

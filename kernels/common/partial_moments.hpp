@@ -12,6 +12,14 @@ namespace mvnsim {
 MVNSIM_INLINE constexpr Index moment_record_size(Index p) { return p + triangle_index(p, 0); }
 MVNSIM_INLINE constexpr Index scatter_index(Index p, Index i, Index j) { return p + triangle_index(i, j); }
 
+/// From a block's first value to the origin of its sums, given the way to a rough mean. If many float32 values were
+/// measured from a short number, their squares would end alike, and the roundings of their sum would lean one way.
+template <class Real>
+MVNSIM_INLINE double origin_offset(double to_mean, Index rows) {
+  constexpr double nearly_one = 1.0031415926535898;
+  return sizeof(Real) == 4 && rows > 32 ? to_mean * nearly_one : to_mean;
+}
+
 /// The entries of the record of a run `a` followed by a run `b`.
 class MomentMerge {
  public:

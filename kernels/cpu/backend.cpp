@@ -25,8 +25,7 @@ namespace mvnsim::cpu {
 namespace {
 
 Index block_rows_for(Index dim) {
-  const Index least = dim < tuning::wide_moment_dim ? tuning::moment_block_min_rows : tuning::wide_moment_block_rows;
-  return std::max(floor_power_of_two(tuning::moment_block_values / dim), least);
+  return std::max(floor_power_of_two(tuning::moment_block_values / dim), tuning::moment_block_min_rows);
 }
 
 template <class Real>

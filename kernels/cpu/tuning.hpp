@@ -44,9 +44,6 @@ inline constexpr Index work_per_task = Index{1} << 24;
 inline constexpr int moment_accumulators = 8;
 inline constexpr Index moment_block_values = 4096;
 inline constexpr Index moment_block_min_rows = 512;
-/// From here on a record no longer fits L2, and each block pays for passing one through memory.
-inline constexpr Index wide_moment_dim = 400;
-inline constexpr Index wide_moment_block_rows = 1024;
 /// Beyond this many columns the vectors run along the rows, and each sum is a single chain.
 inline constexpr Index narrow_moment_dim = 20;
 /// A block's values are measured from the mean of this many rows.

@@ -51,7 +51,8 @@ struct BlockMoments {
     for (int i = 0; i < samples; i += 4) {
       sum += data[static_cast<int>(block.rows()) * (i + index_in_quad()) / samples * rows.strides().row] - first;
     }
-    return {data, index_in_quad() * side_by_side() + (folds ? place / dim() : 0), first + quad_sum(sum) / samples, 0};
+    const double origin = first + origin_offset<Real>(quad_sum(sum) / samples, block.rows());
+    return {data, index_in_quad() * side_by_side() + (folds ? place / dim() : 0), origin, 0};
   }
 
   MVNSIM_DEVICE void run_task(const MatrixView<const Real>& block, int top, int left, double* record) const {

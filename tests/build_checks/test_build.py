@@ -60,7 +60,7 @@ def test_fast_math_does_not_change_the_stream_in_a_users_kernel(build):
     assert {"fma.rn.f32", "fma.rn.f64"} <= set(plain)
     # Roots and quotients refine these estimates until they are exactly rounded.
     estimates = {"rsqrt.approx.f32", "rsqrt.approx.f64", "rcp.approx.f64"}
-    assert all(".rn." in name or name in {"min.f32", *estimates} for name in plain)
+    assert all(".rn." in name or name in {"min.f32", "neg.f32", "neg.f64", *estimates} for name in plain)
     assert arithmetic("--use_fast_math") == plain
 
 

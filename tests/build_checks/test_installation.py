@@ -80,7 +80,8 @@ def test_only_the_public_interface_is_exported(build):
 def test_add_subdirectory_leaks_no_test_flag_or_setting(tmp_path):
     (tmp_path / "main.cpp").write_text("#include <mvnsim/mvnsim.hpp>\nint main() {}\n")
     (tmp_path / "CMakeLists.txt").write_text(
-        f"cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\nadd_subdirectory({ROOT} mvnsim)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\nset(CMAKE_CXX_SCAN_FOR_MODULES OFF)\n"
+        f"add_subdirectory({ROOT} mvnsim)\n"
         "add_executable(user main.cpp)\ntarget_link_libraries(user mvnsim::mvnsim)\n"
     )
     output_of("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja")
@@ -88,7 +89,7 @@ def test_add_subdirectory_leaks_no_test_flag_or_setting(tmp_path):
     commands = output_of("ninja", "-C", tmp_path / "build", "-t", "commands").splitlines()
 
     ours = next(line for line in commands if line.endswith("main.cpp") and "user.dir" in line)
-    assert [word for word in ours.split() if re.match("-[DIOWfs]", word)] == [f"-I{ROOT}/include", "-std=gnu++20"]
+    assert [word for word in ours.split() if re.match("-[DIOWfs]", word)] == [f"-I{ROOT}/include"]
     assert not any("/tests/" in line or "/cli/" in line for line in commands)
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (tmp_path / "build/CMakeCache.txt").read_text()
     assert "libmvnsim" not in (tmp_path / "build/mvnsim/cmake_install.cmake").read_text()

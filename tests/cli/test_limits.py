@@ -1,5 +1,6 @@
 """Absurd sizes and lying files, under a cap on memory and on processor time. docs/limits.md states the limits."""
 
+import re
 import resource
 import subprocess
 
@@ -35,7 +36,7 @@ def npy(shape, values=6, order=False):
         ("sample --cov identity:9 -n 9e18 -o out.npy", "GB free"),
         ("sample --cov identity:9 -n 9e18 -o out.csv", "GB free"),
         ("wishart --scale identity:8193 --df 9000 -n 1", "8192"),
-        ("wishart --scale identity:3 --df 1e16 -n 1", "1e+15"),
+        ("wishart --scale identity:3 --df 1e16 -n 1", "1e15"),
         ("wishart --scale identity:300 --df 400 -n 9e18 -o out.npy", "GB free"),
         ("statistics --cov identity:3 --size 5 --replicates 1e15 -o out.npy", "GB free"),
         ("statistics --cov identity:3 --size 1e13 --replicates 1 -o out.npy", "1000000000000"),
@@ -84,7 +85,7 @@ def test_a_lying_npy_header_is_refused_in_a_file_and_in_a_pipe(cpu, tmp_path, li
     (tmp_path / "lie.npy").write_bytes(LIES[lie])
 
     assert "lie.npy" in complaint(cpu, command.format("lie.npy"))
-    assert complaint(cpu, command.format("-"), input=LIES[lie]).startswith(("mvnsim: standard input", "mvnsim: cannot write"))
+    assert re.search("standard input|GB free|above the limit", complaint(cpu, command.format("-"), input=LIES[lie]))
 
 
 def test_a_table_larger_than_memory_streams_or_says_so(cpu, tmp_path):

@@ -32,6 +32,12 @@ TEST_P(MeanAndCovariance, MatchTheReferenceAroundEveryEdge) {
   });
 }
 
+TEST_P(MeanAndCovariance, OfFloat32DataRoundWithoutABias) {
+  const Matrix<float> rows = some_rows<float>(1024, is_slow() ? 100 : 400);
+
+  EXPECT_LE(reference::moments_error<float>(rows, moments(to_device(rows, device()))), 0.3);
+}
+
 TEST_P(MeanAndCovariance, HaveTheSameBitsForAnyPiecesAndThreads) {
   for_both_types([&]<class Real>(Real) {
     for (const auto& [n, p] : {std::pair{100001, 3}, {30000, 12}, {13000, 40}}) {
