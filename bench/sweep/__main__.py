@@ -68,7 +68,9 @@ def measure(build: Path, folder: Path, cell: grid.Cell, behind: set[tuple[str, g
             contender.require_same(cell, name, answer, first[0])
         return seconds
 
-    timers: dict[str, Callable[[], float]] = {name: functools.partial(in_process, name) for name in contender.NAMES if (name, series) not in behind}
+    timers: dict[str, Callable[[], float]] = {
+        name: functools.partial(in_process, name) for name in contender.NAMES if (name, series) not in behind
+    }
     if cell.form.startswith("command"):
         timers = commands.timers(build, folder, cell)
     best = {name: timer() for name, timer in timers.items()}
@@ -102,7 +104,10 @@ def main() -> None:
             same = dataclasses.asdict(cell).items()
             report["cells"] = [*(old for old in report["cells"] if not same <= old.items()), record]
             saved.write_text(json.dumps(report))
-            print(f"{name} {pages.duration(record['seconds'])}, {pages.ratio(record):.2f} times {record['peer']}", flush=True)
+            print(
+                f"{name} {pages.duration(record['seconds'])}, {pages.ratio(record):.2f} times {record['peer']}",
+                flush=True,
+            )
         if re.search(arguments.only, "growth"):
             report["growth"] = commands.growth(build, Path(folder))
             saved.write_text(json.dumps(report))

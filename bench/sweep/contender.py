@@ -75,6 +75,8 @@ def run(name: str, build: Path, cell: Cell) -> tuple[float, list[Array]]:
         answers.append(answer_of(cell, result))
         del result
         # A first density also inverts the factor, which the peers have done beforehand.
-        best = min(best, seconds_of(call, 0 if name == "mvnsim" and cell.operation.endswith(("logpdf", "2")) else first))
+        best = min(
+            best, seconds_of(call, 0 if name == "mvnsim" and cell.operation.endswith(("logpdf", "2")) else first)
+        )
     wait_for_quiet()
     return best, answers

@@ -59,7 +59,9 @@ def sizes_of(operation: str, p: int) -> list[int]:
 
 
 def cells() -> Iterator[Cell]:
-    everything = f"{ON_PARAMETERS} {ON_ROWS} {ON_TABLES} {ON_MATRICES} sample_statistics clt_study truncated probability"
+    everything = (
+        f"{ON_PARAMETERS} {ON_ROWS} {ON_TABLES} {ON_MATRICES} sample_statistics clt_study truncated probability"
+    )
     by_form = {
         "": everything,
         "float32": "sample logpdf grad_logpdf moments student_sample low_rank_sample low_rank_logpdf wishart_sample",
@@ -110,7 +112,9 @@ class Problem:
 
     def points(self) -> Array:
         rows = min(self.n, max(2 * self.p + 20, 10**5 // self.p))
-        x = self.repeated(np.random.default_rng(0).normal(size=(rows, self.factor.shape[1])) @ self.factor.T + self.mean)
+        x = self.repeated(
+            np.random.default_rng(0).normal(size=(rows, self.factor.shape[1])) @ self.factor.T + self.mean
+        )
         if self.form == "Fortran order":
             return np.asfortranarray(x)
         if self.form == "strided":

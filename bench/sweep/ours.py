@@ -59,10 +59,14 @@ def in_python(mvnsim: Any, operation: str, q: Problem) -> Call:
         "wishart_logpdf": lambda: bind(mvnsim.Wishart(q.df, q.cov).logpdf, q.matrices()),
         "batch_sample": lambda: of(q.matrices(), lambda c: mvnsim.NormalBatch(c[:, 0], c).sample(1, 1)[:, 0]),
         "batch_logpdf": lambda: of(q.matrices(), lambda c: mvnsim.NormalBatch(c[:, 0], c).logpdf(c[:, -1])),
-        "sample_statistics": lambda: of(normal(), lambda d: d.sample_statistics(SAMPLE_SIZE, q.n, 1, 0, "uniform").covariances),
+        "sample_statistics": lambda: of(
+            normal(), lambda d: d.sample_statistics(SAMPLE_SIZE, q.n, 1, 0, "uniform").covariances
+        ),
         "clt_study": lambda: of(
             normal(),
-            lambda d: mvnsim.clt_study(d, "uniform", sizes=SAMPLE_SIZE, replicates=q.n, seed=1).sizes[0].mean_error.value,
+            lambda d: (
+                mvnsim.clt_study(d, "uniform", sizes=SAMPLE_SIZE, replicates=q.n, seed=1).sizes[0].mean_error.value
+            ),
         ),
         "truncated": lambda: bind(mvnsim.Normal(0, 1).truncated(3).sample, q.n, 1),
         "probability": lambda: of(normal(), lambda d: d.probability(None, q.mean + 2, 1e-5, 1, None).value),

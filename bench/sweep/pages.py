@@ -42,7 +42,14 @@ def losses(records: list[Record], most: int) -> list[str]:
     for record in sorted(records, key=ratio):
         worst.setdefault(f"{record['form']}: `{record['operation']}`".removeprefix(": "), record)
     rows = [
-        [name, str(r["p"]), f"{r['n']:,}" if r["n"] else "", duration(r["seconds"]), r["peer"], duration(r["peer_seconds"])]
+        [
+            name,
+            str(r["p"]),
+            f"{r['n']:,}" if r["n"] else "",
+            duration(r["seconds"]),
+            r["peer"],
+            duration(r["peer_seconds"]),
+        ]
         for name, r in worst.items()
         if ratio(r) < 1
     ]

@@ -44,7 +44,7 @@ T& required(T* pointer, const char* what) {
 
 template <class Real, class Handle>
 const auto& typed(const Handle* handle) {
-  const auto* const value = std::get_if < sizeof(Real) == 8 ? 0 : 1 > (&required(handle, "the handle").value);
+  const auto* const value = std::get_if<sizeof(Real) == 8 ? 0 : 1>(&required(handle, "the handle").value);
   if (value != nullptr) return *value;
   throw InvalidArgument(sizeof(Real) == 8 ? "the handle is of MVNSIM_FLOAT32, and needs the function that ends in _f32"
                                           : "the handle is of MVNSIM_FLOAT64, and needs the function without _f32");

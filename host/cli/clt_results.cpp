@@ -149,7 +149,8 @@ void report_results(const cluster::Ledger& ledger, const Options& options) {
   }
   const bool is_grid = configuration.at("command") == "study";
   Report report;
-  Report records = is_grid ? add_scenarios(report, configuration, studies) : add_sizes(report, configuration, studies[0]);
+  Report records =
+      is_grid ? add_scenarios(report, configuration, studies) : add_sizes(report, configuration, studies[0]);
   conclude(report, ledger);
   if (!options.output.empty()) {
     for (Report& record : records) {

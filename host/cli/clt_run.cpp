@@ -41,7 +41,8 @@ void check_destinations(const Options& options, bool has_seed) {
 }
 
 template <class Real>
-Report configuration_of(const std::vector<StudyPopulation<Real>>& populations, const Report& shifts, bool with_checksums) {
+Report configuration_of(const std::vector<StudyPopulation<Real>>& populations, const Report& shifts,
+                        bool with_checksums) {
   const CltOptions& wanted = populations.front().wanted;
   Report configuration{{"command", shifts.is_null() ? "clt" : "study"},
                        {"seed", nullptr},
@@ -80,8 +81,8 @@ void report_shard(const cluster::Ledger& ledger, const Options& options) {
 }  // namespace
 
 template <class Real>
-void run_populations(const Options& options, const std::vector<StudyPopulation<Real>>& populations, const Report& shifts,
-                     std::optional<std::uint64_t> seed) {
+void run_populations(const Options& options, const std::vector<StudyPopulation<Real>>& populations,
+                     const Report& shifts, std::optional<std::uint64_t> seed) {
   const cluster::Shard shard = parse_shard(options.shard);
   check_destinations(options, seed.has_value());
   Report configuration = configuration_of(populations, shifts, is_divided(options));

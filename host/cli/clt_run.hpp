@@ -18,7 +18,7 @@ struct StudyPopulation {
 /// `shifts` is null for `clt`, and lists those of a study as they were given. Without a seed it takes the checkpoint's,
 /// or a fresh one.
 template <class Real>
-void run_populations(const Options& options, const std::vector<StudyPopulation<Real>>& populations, const Report& shifts,
-                     std::optional<std::uint64_t> seed);
+void run_populations(const Options& options, const std::vector<StudyPopulation<Real>>& populations,
+                     const Report& shifts, std::optional<std::uint64_t> seed);
 
 }  // namespace mvnsim::cli

@@ -83,7 +83,7 @@ class StudyRun {
     try {
       Opened opened{NamedParent<Real>::open(options, device_),
                     {plan_.sizes, *plan_.replicates, 0, plan_.alpha, {}, true},
- population.covariance.empty() ? Report() : Report(population.covariance_label)};
+                    population.covariance.empty() ? Report() : Report(population.covariance_label)};
       if (!population.parent_label.empty()) opened.source.label = population.parent_label;
       for (const GivenShift& shift : plan_.shifts) {
         const double* const length = std::get_if<double>(&shift);

@@ -25,7 +25,8 @@ Checkpoint::Checkpoint(std::string path) : path_(std::move(path)) {
   try {
     found_.emplace(path_);
   } catch (const InvalidArgument& error) {
-    throw InvalidArgument(fmt::format("{}.\n        It is left as it is. To start afresh, name another file.", error.what()));
+    throw InvalidArgument(
+        fmt::format("{}.\n        It is left as it is. To start afresh, name another file.", error.what()));
   }
 }
 

@@ -61,7 +61,8 @@ CltPart decode_part(const Json& value, const CltDesign& design) {
   part.counts.reserve(bins);
   for (const Json& entry : value.at("bins")) {
     const auto count = entry.get<Index>();
-    if (count < std::ssize(part.counts) - bins || count > design.replicates) throw InvalidArgument("a bin is out of range");
+    if (count < std::ssize(part.counts) - bins || count > design.replicates)
+      throw InvalidArgument("a bin is out of range");
     part.counts.resize(part.counts.size() + (count < 0 ? -count : 1), std::max<Index>(count, 0));
   }
   if (std::ssize(part.counts) != bins) throw InvalidArgument("the number of bins is wrong");

@@ -36,7 +36,9 @@ std::optional<std::string> first_difference(const Json& found, const Json& expec
     const Json ours = expected.value(key, Json());
     const Json theirs = found.value(key, Json());
     if (key.starts_with('_') || ours == theirs) continue;
-    const auto is_list_of_objects = [](const Json& list) { return list.is_array() && !list.empty() && list[0].is_object(); };
+    const auto is_list_of_objects = [](const Json& list) {
+      return list.is_array() && !list.empty() && list[0].is_object();
+    };
     if (!is_list_of_objects(ours) || !is_list_of_objects(theirs)) {
       return fmt::format("{} {}, not {}", key, shown(theirs), shown(ours));
     }

@@ -44,7 +44,8 @@ std::string write_partial_file(const std::string& path, const PartialHeader& hea
                               {"version", version()},
                               {"seconds", header.seconds}});
   body += cell_lines;
-  std::string first = Json{{"format", format_name}, {"format_version", format_version}, {"crc64", checksum(body)}}.dump();
+  std::string first =
+      Json{{"format", format_name}, {"format_version", format_version}, {"crc64", checksum(body)}}.dump();
   io::OutputFile file(path, static_cast<double>(body.size()));
   file.write(first + '\n');
   file.write(body);
@@ -78,12 +79,14 @@ PartialFile::PartialFile(std::string path) : path_(std::move(path)) {
     header_ = {line.at("configuration"), {line.at("shard"), line.at("shards")}, line.at("device"), line.at("seconds")};
     cells_.erase(0, end + 1);
     const std::size_t cells = header_.configuration.at("populations").size() * header_.configuration.at("sizes").size();
-    if (cells == 0 || std::cmp_not_equal(std::ranges::count(cells_, '\n'), cells)) damaged("it has too few or too many lines");
+    if (cells == 0 || std::cmp_not_equal(std::ranges::count(cells_, '\n'), cells))
+      damaged("it has too few or too many lines");
   } catch (const Json::exception& error) {
     damaged(error.what());
   }
   const Shard shard = header_.shard;
-  if (shard.number < 1 || shard.number > shard.count || shard.count > max_shards) damaged("it is shard " + shard.name());
+  if (shard.number < 1 || shard.number > shard.count || shard.count > max_shards)
+    damaged("it is shard " + shard.name());
 }
 
 void PartialFile::for_each_cell(const std::function<void(Index, const CltDesign&, CltPart)>& use) const {

@@ -21,7 +21,7 @@ struct Shard {
 inline constexpr Index max_shards = 1'000'000;
 
 struct PartialHeader {  // NOLINT(bugprone-exception-escape)
-  Json configuration;  ///< All that the results depend on, and under keys with an underscore how they are labelled.
+  Json configuration;   ///< All that the results depend on, and under keys with an underscore how they are labelled.
   Shard shard{};
   std::string device{};
   double seconds = 0;

@@ -43,7 +43,8 @@ Ledger merge_shards(const std::vector<std::string>& paths) {
       throw InvalidArgument(fmt::format("{} is of another run than {}: it has {}", path, first.path(), *difference));
     }
     if (const auto [other, is_new] = seen.emplace(shard.number, path); !is_new) {
-      throw InvalidArgument(fmt::format("shard {} is repeated: it is both {} and {}", shard.name(), other->second, path));
+      throw InvalidArgument(
+          fmt::format("shard {} is repeated: it is both {} and {}", shard.name(), other->second, path));
     }
     bool is_finished = true;
     file.for_each_cell([&](Index cell, const CltDesign& design, CltPart part) {

@@ -58,7 +58,8 @@ class Team {
   /// The same while there is nothing to do.
   void idle();
 
-  /// Has the message printed once, by the root if it answers, and ends every rank. It returns only if there is no other.
+  /// Has the message printed once, by the root if it answers, and ends every rank. It returns only if there is no
+  /// other.
   void fail(const std::string& message, int status, const std::function<void(const std::string&)>& print);
 
  private:

@@ -180,8 +180,10 @@ Moments sample_moments(const Normal<Real>& normal, Index n, Position where,
   return accumulator.result();
 }
 
-template void observe_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Observer&, ChunkOptions);
-template void observe_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Observer&, ChunkOptions);
+template void observe_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Observer&,
+                             ChunkOptions);
+template void observe_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Observer&,
+                             ChunkOptions);
 template void sample_chunks(const Normal<float>&, Index, Position, const ChunkCallbacks<float>::Draws&, ChunkOptions);
 template void sample_chunks(const Normal<double>&, Index, Position, const ChunkCallbacks<double>::Draws&, ChunkOptions);
 template void sample_chunks(const WishartFamily<float>&, Index, Position, const ChunkCallbacks<float>::Draws&,

@@ -46,7 +46,8 @@ void symmetrise(MatrixView<double> covariance, const double* inverse_sd, double 
     for (Index j = 0; j < bottom; ++j) {
       for (Index i = std::max(top, j + 1); i < bottom; ++i) {
         const double gap = covariance(j, i) - covariance(i, j);
-        if (gap == 0) [[likely]] continue;
+        if (gap == 0) [[likely]]
+          continue;
         const bool varies = inverse_sd[i] > 0 && inverse_sd[j] > 0;
         if (!varies || !(std::abs(gap) * inverse_sd[i] * inverse_sd[j] <= limit)) refuse_pair(covariance, i, j);
         covariance(j, i) = covariance(i, j) += gap / 2;

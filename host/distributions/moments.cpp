@@ -108,7 +108,8 @@ template <class Real>
 Range MomentAccumulator<Real>::take_share(Index rows, Index which, Index shares) {
   MomentState<Real>& state = *state_;
   if (rows < 0 || which < 0 || which >= shares || state.next_block > 0 || state.held_rows > 0) {
-    throw InvalidArgument(fmt::format("only a new accumulator can take share {} of {} of {} rows", which, shares, rows));
+    throw InvalidArgument(
+        fmt::format("only a new accumulator can take share {} of {} of {} rows", which, shares, rows));
   }
   const Index all_blocks = ceil_div(rows, state.block_rows);
   const Range blocks = Range{0, all_blocks}.part(which, shares);
@@ -123,7 +124,8 @@ std::vector<double> MomentAccumulator<Real>::partial() const {
   std::vector<double> values;
   const MergeTree<PartialMoments> tree = state_->all();
   for (const auto& node : tree.nodes()) {
-    for (const Index number : {node.first, node.blocks, node.value.rows}) values.push_back(std::bit_cast<double>(number));
+    for (const Index number : {node.first, node.blocks, node.value.rows})
+      values.push_back(std::bit_cast<double>(number));
     values.insert(values.end(), node.value.record.begin(), node.value.record.end());
   }
   return values;

@@ -99,7 +99,8 @@ NormalModel::NormalModel(const NormalModel& other, Matrix<double> lower)
   const auto given = as_eigen(factor.view());
   if (other.shape != Shape::lower_triangular || factor.rows() != dim() || factor.cols() != dim() ||
       !given.isLowerTriangular(0) ||
-      !((given.rowwise().stableNorm() - as_eigen(sd.view())).array().abs() <= 1e-9 * as_eigen(sd.view()).array()).all()) {
+      !((given.rowwise().stableNorm() - as_eigen(sd.view())).array().abs() <= 1e-9 * as_eigen(sd.view()).array())
+           .all()) {
     throw InvalidArgument("the given factor and the distribution's own are not Cholesky factors of one covariance");
   }
 }

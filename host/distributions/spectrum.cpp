@@ -91,7 +91,8 @@ Spectrum decide_rank(const Standardised& covariance, double noise, bool factors_
   const Eigen::MatrixXd rows = system.vectors * sd.cwiseInverse().asDiagonal();
   spectrum.factors = EigenFactors{embed(product_rows(tall, kept), varying, p, true),
                                   embed(roots.cwiseInverse().asDiagonal() * rows.bottomRows(rank), varying, p, false),
-                                  embed(rows.topRows(count - rank), varying, p, false), log_gram_determinant(sd.asDiagonal() * kept, sd) + 2 * roots.array().log().sum()};
+                                  embed(rows.topRows(count - rank), varying, p, false),
+                                  log_gram_determinant(sd.asDiagonal() * kept, sd) + 2 * roots.array().log().sum()};
   return spectrum;
 }
 

@@ -121,9 +121,9 @@ void Transformation::apply(MatrixView<const double> rows, MatrixView<double> out
   const Facts& domain = facts.at(static_cast<std::size_t>(kind));
   require_arguments(*this, rows, out);
   // Nothing is written before all is known to be in the domain, since `out` may be the rows themselves.
-  std::atomic<bool> is_doubtful = false;
-  for_each_copy(rows, [&](Index, MatrixView<double> tile, MatrixView<double>) {
-    const Eigen::Map<const Eigen::ArrayXd> x(tile.data(), tile.size());
+  std::atomic<bool> is_doubtful = !rows.is_contiguous();
+  for_each_tile(Device::cpu(), is_doubtful ? 0 : rows.size(), 4, [&](Index first, Index count) {
+    const Eigen::Map<const Eigen::ArrayXd> x(rows.data() + first, count);
     // The sum is NaN if a value is, and then the extremes mean nothing.
     if (!(x.minCoeff() > domain.low && x.maxCoeff() < domain.high) || std::isnan(x.sum())) is_doubtful = true;
   });

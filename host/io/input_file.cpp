@@ -70,6 +70,7 @@ std::size_t InputFile::read(void* to, std::size_t bytes) {
 
 void InputFile::seek(std::uint64_t position) {
   if (position == position_) return;
+  if (!size_) throw InvalidArgument(name_ + " is a pipe, and a .npy this long in Fortran order must be a file");
   if (fseeko(file_.get(), static_cast<off_t>(position), SEEK_SET) != 0) fail(name_);
   start_ = buffer_.size();
   position_ = position;

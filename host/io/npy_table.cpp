@@ -54,9 +54,6 @@ class NpyTable final : public Table {
       throw InvalidArgument(fmt::format("{} has the shape ({}); a table has one or two axes, and from 1 to {} columns",
                                         name(), fmt::join(shape, ", "), max_columns));
     }
-    if (header_.fortran_order && is_piped() && rows_ > 1 && cols_ > 1) {
-      throw InvalidArgument(fmt::format("{} is in Fortran order, which can be read only from a file", name()));
-    }
     columns_.assign(cols_, {"", true});
   }
 

@@ -36,8 +36,8 @@ OutputFile::OutputFile(const std::string& path, double least_bytes) : name_(path
 OutputFile::OutputFile(std::string path, const std::string& unfinished_path)
     : name_(std::move(path)), descriptor_(open(unfinished_path.c_str(), O_WRONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) {
-    throw Error(fmt::format("cannot join in writing {}: {}; all ranks need the same file system", name_,
-                            std::strerror(errno)));
+    throw Error(
+        fmt::format("cannot join in writing {}: {}; all ranks need the same file system", name_, std::strerror(errno)));
   }
   std::error_code ignored;
   replaces_ = fs::is_regular_file(name_, ignored);
@@ -74,7 +74,8 @@ void OutputFile::probe(const std::string& path) {
 }
 
 const std::string& OutputFile::unfinished_path() const {
-  if (!is_unfinished_) throw InvalidArgument(fmt::format("several ranks cannot write {}: it is no ordinary file", name_));
+  if (!is_unfinished_)
+    throw InvalidArgument(fmt::format("several ranks cannot write {}: it is no ordinary file", name_));
   return temporary_;
 }
 

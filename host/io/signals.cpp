@@ -51,7 +51,9 @@ DeferredSignals::DeferredSignals() {
   install();
 }
 
-DeferredSignals::~DeferredSignals() { is_deferring = deferred != 0; }  // One that comes twice must not cut the end short.
+DeferredSignals::~DeferredSignals() {
+  is_deferring = deferred != 0;
+}  // One that comes twice must not cut the end short.
 
 int DeferredSignals::pending() { return deferred; }
 

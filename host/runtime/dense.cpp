@@ -69,7 +69,8 @@ RowMajor gram(const RowMajor& a) {
   for (Index first = 0; first < a.rows(); first += block) {
     const Index count = std::min(block, a.rows() - first);
     AffineMap{view_of(a).rows(first, first + count)}.apply(
-        view_of(a).rows(first, a.rows()), view_of(product).rows(first, a.rows()).cols(first, first + count), Device::cpu());
+        view_of(a).rows(first, a.rows()), view_of(product).rows(first, a.rows()).cols(first, first + count),
+        Device::cpu());
     product.block(0, first, first, count) = product.block(first, 0, count, first).transpose();
   }
   return product;

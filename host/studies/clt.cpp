@@ -62,7 +62,8 @@ class CltWorkerState {
     }
     // By columns, which is how they are read.
     const Index batch = outcomes_.batch();
-    const Workspace columns(outcomes_.columns(), std::min(batch, range.size()) + cache_line_values, parent_->device, {});
+    const Workspace columns(outcomes_.columns(), std::min(batch, range.size()) + cache_line_values, parent_->device,
+                            {});
     for (Index first = range.begin; first < range.end;) {
       // A batch that ends at a multiple of its size leaves the next ones whole subtrees.
       const Index end = std::min(first - first % batch + batch, range.end);
@@ -83,7 +84,8 @@ class CltWorkerState {
             fmt::format("the mean of a sample of the {} parent is not a number", parent_->model->law.name));
       }
       first = end;
-      if (options_.progress) options_.progress(static_cast<double>(end - range.begin) / static_cast<double>(range.size()));
+      if (options_.progress)
+        options_.progress(static_cast<double>(end - range.begin) / static_cast<double>(range.size()));
     }
   }
 

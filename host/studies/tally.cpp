@@ -85,7 +85,8 @@ class Conclusion {
     size.n = design_.n;
     size.mean_error = root_mean(outcome::mean_error, design_.unit, design_.trusts_mean_spread);
     size.mean_error.se = design_.mean_error_se.value_or(size.mean_error.se);
-    if (size.n > 1) size.cov_error = root_mean(outcome::cov_error, design_.unit * design_.unit, design_.trusts_cov_spread);
+    if (size.n > 1)
+      size.cov_error = root_mean(outcome::cov_error, design_.unit * design_.unit, design_.trusts_cov_spread);
     size.coverage = share(counts_of(coverage)[0], design_.replicates);
     add_tests(size);
     size.ks_chi2 = ks_chi2.value;

@@ -14,7 +14,8 @@ CltDesign design_of(const ParentModel& parent, Index n, const CltOptions& option
 std::vector<Bins> histograms_of(const CltDesign& design);
 
 /// Takes rows of Outcomes, on any device, into the part.
-void tally(CltPart& part, MatrixView<const double> outcomes, Index first_replicate, const std::vector<Bins>& histograms);
+void tally(CltPart& part, MatrixView<const double> outcomes, Index first_replicate,
+           const std::vector<Bins>& histograms);
 
 /// Whether the mean of some sample was NaN.
 bool has_lost_means(const CltPart& part);

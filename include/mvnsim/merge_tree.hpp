@@ -47,13 +47,14 @@ class MergeTree {
   /// In ascending order.
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
-  /// Adds blocks that form a complete subtree, or are the last of all and part of one. Throws InvalidArgument if they do
-  /// not, or if some are here already.
+  /// Adds blocks that form a complete subtree, or are the last of all and part of one. Throws InvalidArgument if they
+  /// do not, or if some are here already.
   void insert(Node node) {
     if (node.first < 0 || subtree_blocks(node.first, node.blocks) != node.blocks) {
       throw InvalidArgument("the blocks from " + std::to_string(node.first) + " on are not a complete subtree");
     }
-    auto next = std::partition_point(nodes_.begin(), nodes_.end(), [&](const Node& n) { return n.end() <= node.first; });
+    auto next =
+        std::partition_point(nodes_.begin(), nodes_.end(), [&](const Node& n) { return n.end() <= node.first; });
     if (next != nodes_.end() && next->first < node.end()) {
       throw InvalidArgument("block " + std::to_string(std::max(next->first, node.first)) + " is counted twice");
     }

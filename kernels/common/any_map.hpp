@@ -44,8 +44,8 @@ using OneOf = std::variant<Passed<Functors>...>;
 /// As maps.hpp describes them.
 template <class Real>
 using AnyMap = OneOf<CopyValues<Real>, TestSupport<Real>, AddRows, MarkFinite, WrapSamples, AdjustRows<double, Real>,
-                     AdjustRows<float, double>, SumRows, SumGroups<Real>, ConcludeDensities<Real>, StudentDensities<Real>,
-                     ProposeUniforms, TakeAccepted>;
+                     AdjustRows<float, double>, SumRows, SumGroups<Real>, ConcludeDensities<Real>,
+                     StudentDensities<Real>, ProposeUniforms, TakeAccepted>;
 
 /// As lane_maps.hpp describes them.
 using AnyLaneMap = OneOf<PairSums, BoxCoxTerms, Logarithms, AddTerms, SobolPoints, GenzWeights>;

@@ -10,7 +10,6 @@
 #include <variant>
 
 #include "kernels/common/integration_maps.hpp"
-#include "mvnsim/merge_tree.hpp"
 #include "kernels/common/row_maps.hpp"
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/eigen.hpp"
@@ -20,6 +19,7 @@
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/parallel.hpp"
 #include "kernels/cpu/probes.hpp"
+#include "mvnsim/merge_tree.hpp"
 
 namespace mvnsim::cpu {
 namespace {
@@ -31,7 +31,8 @@ Index block_rows_for(Index dim) {
 template <class Real>
 class CpuKernels final : public Kernels<Real> {
  public:
-  CpuKernels(const TileKernels<Real>& tiles, const MapKernels<AnyMap<Real>>& maps, Index unit_rows) : tiles_(tiles), maps_(maps), unit_rows_(unit_rows) {}
+  CpuKernels(const TileKernels<Real>& tiles, const MapKernels<AnyMap<Real>>& maps, Index unit_rows)
+      : tiles_(tiles), maps_(maps), unit_rows_(unit_rows) {}
 
   [[nodiscard]] std::unique_ptr<Factor<Real>> make_factor(MatrixView<const double> matrix, Shape shape,
                                                           VectorView<const double> mean) const override {

@@ -14,13 +14,15 @@ namespace mvnsim::cpu {
 namespace {
 
 using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using tuning::cholesky_block;
 
 /// Rows of a task.
 constexpr Index strip_rows = 96;
 
 /// The first block takes the remainder, so that every block with earlier columns is full.
-Index block_end(Index begin, Index p) { return begin > 0 ? begin + cholesky_block : (p - 1) % cholesky_block + 1; }
+Index block_end(Index begin, Index p) {
+  const Index block = p <= tuning::small_cholesky_dim ? tuning::small_cholesky_block : tuning::cholesky_block;
+  return begin > 0 ? begin + block : (p - 1) % block + 1;
+}
 
 MatrixView<double> view_of(RowMajor& matrix) { return {matrix.data(), matrix.rows(), matrix.cols()}; }
 

@@ -61,12 +61,16 @@ inline constexpr int sample_tile_columns = 128;
 inline constexpr int sample_tile_min_rows = 16;
 /// Wide rows are multiplied this many at a time, so that one group of their columns stays in L1.
 inline constexpr int gram_depth = 128;
+/// A band of this many of their columns stays in L2 while the groups before it pass by.
+inline constexpr int gram_band = 240;
 
 /// What a task of a study makes between two primitives stays in L2.
 inline constexpr Index task_bytes = Index{1} << 17;
 
-/// Columns that Eigen factors at a time, between updates by our own multiply. It changes the factor's last bits.
+/// Columns that Eigen factors at a time, between updates by our own multiply. They change the factor's last bits.
 inline constexpr Index cholesky_block = 64;
+inline constexpr Index small_cholesky_block = 16;
+inline constexpr Index small_cholesky_dim = 160;
 
 /// The reflections, or the sweeps of rotations, that pass over a strip of eigenvectors while it is in the cache.
 inline constexpr Index eigen_batch = 16;

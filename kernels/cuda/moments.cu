@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "mvnsim/merge_tree.hpp"
 #include "kernels/cuda/moment_kernels.hpp"
+#include "mvnsim/merge_tree.hpp"
 
 namespace mvnsim::cuda {
 namespace {
@@ -13,9 +13,10 @@ template <class Real, int Blocks, bool Wide>
 void launch_blocks(const Card& card, MatrixView<const Real> rows, double* records, bool tensor_cores, Stream stream) {
   const auto run = [&]<class Kernel>(const Kernel& kernel) {
     constexpr Index warps = Kernel::max_threads / warp_size;
-    launch(card, kernel,
-           {ceil_div(kernel.tasks(), warps), Kernel::max_threads, warps * Kernel::shared_values * Index{sizeof(double)}},
-           stream);
+    launch(
+        card, kernel,
+        {ceil_div(kernel.tasks(), warps), Kernel::max_threads, warps * Kernel::shared_values * Index{sizeof(double)}},
+        stream);
   };
   const Index block_rows = moment_block_rows(rows.cols());
   if (tensor_cores) return run(BlockMoments<Real, Blocks, Wide, true>{rows, block_rows, records});

@@ -36,7 +36,9 @@ def blocks(page, language):
 
 def commands_of(page):
     """Those that run mvnsim, with fewer rows in the files that they write."""
-    found = [block for block in blocks(page, "sh") + blocks(page, "bash") if re.search("mvnsim [a-z]|dev run [a-z]", block)]
+    found = [
+        block for block in blocks(page, "sh") + blocks(page, "bash") if re.search("mvnsim [a-z]|dev run [a-z]", block)
+    ]
     script = "".join(found).replace("./dev run", "mvnsim").replace("./dev build\n", "")
     return re.sub(r"(-n|--replicates) 1e[67](?=.* -o \w+\.npy)", r"\1 1e4", script)
 

@@ -393,7 +393,7 @@ def test_a_damaged_or_mismatched_checkpoint_is_left_alone(cpu, tmp_path):
         (CLT, sound.replace(b'"format_version":1', b'"format_version":2'), "format version 2"),
         (CLT, with_checksum(body.replace(b'"bins":[', b'"bins":[-9999999999,')), "damaged: on line 3"),
         (CLT, with_checksum(body.replace(b'"first":256', b'"first":0')), "counted twice"),
-        (CLT, with_checksum(body[: body.rindex(b"{\"n\"")]), "too few"),
+        (CLT, with_checksum(body[: body.rindex(b'{"n"')]), "too few"),
         (CLT.replace("301", "302"), sound, "replicates 301, not 302"),
         (f"{CLT} --shard 1/2", sound, "shard 1/1, not 1/2"),
     ]

@@ -112,7 +112,9 @@ print(normal.sample(2, 1).shape)
 """
     environment = {**os.environ, "PYTHONPATH": str(build / "python"), "OPENBLAS_NUM_THREADS": "1"}
 
-    result = subprocess.run([sys.executable, "-Bc", script], env=environment, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        [sys.executable, "-Bc", script], env=environment, capture_output=True, text=True, check=False
+    )
 
     assert result.stdout == "refused\n" * 16 + "(2, 3)\n", result.stderr
 

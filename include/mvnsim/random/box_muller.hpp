@@ -39,7 +39,8 @@ MVNSIM_INLINE typename Lane::Real split_exponent(typename Lane::Real x, typename
 
   // The exponent becomes a real as the last places of 2^fraction_bits.
   const auto moved = Lane::as_bits(x) + Lane::bits(bias * last_place - root_half);
-  const auto biased = Lane::template shift_right<fraction_bits>(moved) + Lane::bits((bias + fraction_bits) * last_place);
+  const auto biased =
+      Lane::template shift_right<fraction_bits>(moved) + Lane::bits((bias + fraction_bits) * last_place);
   exponent = Lane::sub(Lane::as_real(biased), Lane::real(static_cast<Scalar>(last_place + bias)));
   return Lane::as_real((moved & Lane::bits(last_place - 1)) + Lane::bits(root_half));
 }

@@ -24,23 +24,15 @@ class Gram {
       totals_.set(g, sum);
     }
     const Index lines_per_block = ceil_div(Index{rows} * width, dim_);
-    double* sums = blocks_;
-    for (int left = 0; left < dim_; left += width) {
-      for (int top = left; top < dim_; top += panel_outputs, sums += panel_outputs * width) {
-        for (Index line = 0; line < lines_per_block; ++line) upcoming.next_line();
-        RegisterBlock<double> block;
-        if (is_empty_) {
-          block.clear();
-        } else {
-          block.load(sums);
+    for (int band = 0; band < dim_; band += tuning::gram_band) {
+      const int end = static_cast<int>(smaller(band + tuning::gram_band, dim_));
+      double* strip = blocks_;
+      for (int left = 0; left < end; strip += round_up(dim_ - left, panel_outputs) * width, left += width) {
+        for (int top = left < band ? left + static_cast<int>(round_up(band - left, panel_outputs)) : left; top < end;
+             top += panel_outputs) {
+          for (Index line = 0; line < lines_per_block; ++line) upcoming.next_line();
+          add_block(columns, rows, top, left, strip + Index{top - left} * width);
         }
-        // Four neighbours are in one group, unless vectors are very short.
-        const double* const first = &columns.at(top, 0);
-        const auto column = [&](int r) MVNSIM_LAMBDA {
-          return width % panel_outputs == 0 ? first + r : &columns.at(static_cast<int>(smaller(top + r, dim_ - 1)), 0);
-        };
-        block.add_columns({column(0), column(1), column(2), column(3)}, width, columns[left / width].data, 0, rows);
-        block.store(sums);
       }
     }
     is_empty_ = false;
@@ -65,6 +57,23 @@ class Gram {
   }
 
  private:
+  MVNSIM_INLINE void add_block(const Groups<double>& columns, int rows, int top, int left, double* sums) const {
+    RegisterBlock<double> block;
+    if (is_empty_) {
+      block.clear();
+    } else {
+      block.load(sums);
+    }
+    for (int at = 0; at < panel_outputs * width; at += 8) __builtin_prefetch(sums + panel_outputs * width + at, 1);
+    // Four neighbours are in one group, unless vectors are very short.
+    const double* const first = &columns.at(top, 0);
+    const auto column = [&](int r) MVNSIM_LAMBDA {
+      return width % panel_outputs == 0 ? first + r : &columns.at(static_cast<int>(smaller(top + r, dim_ - 1)), 0);
+    };
+    block.add_columns({column(0), column(1), column(2), column(3)}, width, columns[left / width].data, 0, rows);
+    block.store(sums);
+  }
+
   int dim_;
   GroupCells<double> totals_;
   double* blocks_;

@@ -107,7 +107,13 @@ void substitute(double* strip, Index size, const double* lower, Index pitch) {
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constant
-extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)), plain_kernels(static_cast<const AnyMap<float>*>(nullptr)), plain_kernels(static_cast<const AnyMap<double>*>(nullptr)), Group::count,
-                                                update_and_multiply, reflect, rotate, substitute};
+extern constinit const LaneKernels lane_kernels{map_kernels(static_cast<const AnyLaneMap*>(nullptr)),
+                                                plain_kernels(static_cast<const AnyMap<float>*>(nullptr)),
+                                                plain_kernels(static_cast<const AnyMap<double>*>(nullptr)),
+                                                Group::count,
+                                                update_and_multiply,
+                                                reflect,
+                                                rotate,
+                                                substitute};
 
 }  // namespace mvnsim::cpu::MVNSIM_ISA

@@ -19,7 +19,8 @@ void find_origin(const MatrixView<const T> rows, double* __restrict origin) {
   for (Index i = 1; i < count; ++i) {
     for (Index j = 0; j < rows.cols(); ++j) origin[j] += static_cast<double>(rows(i, j)) - rows(0, j);
   }
-  for (Index j = 0; j < rows.cols(); ++j) origin[j] = rows(0, j) + origin_offset<T>(origin[j] / static_cast<double>(count), rows.rows());
+  for (Index j = 0; j < rows.cols(); ++j)
+    origin[j] = rows(0, j) + origin_offset<T>(origin[j] / static_cast<double>(count), rows.rows());
 }
 
 /// Both write the sums of the columns and of their products, as a record. Here rows are transposed into the lanes.
