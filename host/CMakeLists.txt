@@ -133,6 +133,7 @@ add_executable(mvnsim_cli
   cli/estimates.cpp
   cli/fit.cpp
   cli/info.cpp
+  cli/job.cpp
   cli/logpdf.cpp
   cli/main.cpp
   cli/merge.cpp
@@ -151,6 +152,7 @@ add_executable(mvnsim_cli
   cli/study_file.cpp
   cli/terminal.cpp
   cli/transforms.cpp
+  cli/variable_names.cpp
   cli/wishart.cpp)
 target_link_libraries(mvnsim_cli PRIVATE mvnsim_cluster mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
                                          tomlplusplus::tomlplusplus)

@@ -36,9 +36,9 @@ def clang_commands(build: Path) -> dict[tuple[str, str], list[str]]:
 
 
 def is_clean(file: str, flags: list[str]) -> bool:
-    # The compiler's own folder has omp.h and the sanitizers' headers.
+    # The build's compiler supplies the standard library, and its own folder omp.h and the sanitizers' headers.
     own_headers = subprocess.run(["c++", "-print-file-name=include"], capture_output=True, text=True, check=True).stdout
-    flags = [*flags, f"-idirafter{own_headers.strip()}"]
+    flags = [*flags, f"-idirafter{own_headers.strip()}", f"--gcc-install-dir={Path(own_headers).parent}"]
     command = [str(Path(sys.prefix) / "bin/clang-tidy"), "--quiet", file, "--", "-xc++", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:

@@ -19,8 +19,9 @@ SCRIPTS = {
     "logpdf": "y = load() @ np.linalg.inv(L).T; save(-np.einsum('ij,ij->i', y, y) / 2 - np.log(L.diagonal()).sum())",
     "fit": "import json; x = load(); s = np.atleast_2d(np.cov(x.T)); np.linalg.cholesky(s); "
     "print(json.dumps([s.tolist(), (s * (1 - 1 / len(x))).tolist()]))",
-    "wishart_sample": "g = np.random.default_rng(1); a = np.tril(g.standard_normal(({n}, p, p)), -1); i = np.arange(p); "
-    "a[:, i, i] = np.sqrt(g.chisquare({df} - i, ({n}, p))); a = L @ a; save(a @ a.transpose(0, 2, 1))",
+    "wishart_sample": "g = np.random.default_rng(1); a = np.tril(g.standard_normal(({n}, p, p)), -1); "
+    "i = np.arange(p); a[:, i, i] = np.sqrt(g.chisquare({df} - i, ({n}, p))); "
+    "a = L @ a; save(a @ a.transpose(0, 2, 1))",
 }
 FILES = {
     "npy": "load = lambda: np.load('x.npy'); save = lambda x: np.save('out.npy', x); ",

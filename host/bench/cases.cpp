@@ -12,7 +12,7 @@ namespace {
 std::vector<std::string> known_operations() {
   std::vector<std::string> known{"sample", "logpdf",  "moments",        "sample_to_host",
                                  "factor", "wishart", "wishart_logpdf", "clt"};
-  known.insert(known.end(), reference::family_operations.begin(), reference::family_operations.end());
+  known.append_range(reference::family_operations);
   return known;
 }
 
@@ -43,12 +43,12 @@ void add_studies(std::vector<Case>& list, const Case& base, const Selection& sel
 
 }  // namespace
 
-bool Case::is_of_family() const { return std::ranges::count(reference::family_operations, operation) > 0; }
+bool Case::is_of_family() const { return std::ranges::contains(reference::family_operations, operation); }
 
 std::vector<Case> cases(Device device, const Selection& selection) {
   const std::vector<std::string> known = known_operations();
   for (const std::string& operation : selection.operations) {
-    if (std::ranges::find(known, operation) == known.end()) {
+    if (!std::ranges::contains(known, operation)) {
       throw InvalidArgument("'" + operation + "' is not one of " + operation_names);
     }
   }
@@ -58,7 +58,7 @@ std::vector<Case> cases(Device device, const Selection& selection) {
   const auto wanted = [&](const Case& candidate) {
     if (!selection.dtype.empty() && selection.dtype != candidate.dtype()) return false;
     if (candidate.is_of_family() && (candidate.float32 || candidate.p > max_box_dim)) return false;
-    if (!selection.operations.empty()) return std::ranges::count(selection.operations, candidate.operation) > 0;
+    if (!selection.operations.empty()) return std::ranges::contains(selection.operations, candidate.operation);
     if (candidate.operation == "sample_to_host") return whole_grid && !device.is_cpu() && candidate.p == 8;
     if (candidate.operation == "factor") return whole_grid && !candidate.float32 && candidate.p >= 1024;
     return candidate.p <= 300 ||

@@ -7,8 +7,10 @@
 
 #include "host/cli/commands.hpp"
 #include "host/cli/data_file.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/output.hpp"
 #include "host/cli/setup.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/io/cells.hpp"
 #include "host/io/names.hpp"
 
@@ -64,7 +66,7 @@ struct Given {
 
 Given parse_given(const Options& options, const Model& model) {
   if (!options.data.empty()) {
-    if (options.given.find('=') == std::string::npos) return {model.select(options.given), {}};
+    if (!options.given.contains('=')) return {model.select(options.given), {}};
     throw InvalidArgument("the table has the values, so --given takes only the variables, such as a,b");
   }
   Given given;
@@ -144,14 +146,14 @@ Independence test_blocks(const Options& options, Device device, Report& report) 
   const Index split = std::ssize(columns);
   const bool takes_rest = options.other_variables.empty();
   for (const Index j : takes_rest ? file.columns() : io::select_columns(file.table(), options.other_variables)) {
-    if (std::ranges::count(columns, j) == 0) {
+    if (!std::ranges::contains(columns, j)) {
       columns.push_back(j);
     } else if (!takes_rest) {
       throw InvalidArgument(fmt::format("column {} is chosen twice", j + 1));
     }
   }
   for (const Index j : columns) {
-    if (options.columns.empty() || std::ranges::count(file.columns(), j) > 0) continue;
+    if (options.columns.empty() || std::ranges::contains(file.columns(), j)) continue;
     throw InvalidArgument(fmt::format("the file's column {} is in a block, but not among --columns", j + 1));
   }
   file.choose(columns);
@@ -178,7 +180,7 @@ Independence compare_blocks(const Options& options, Device device, Report& repor
     static_cast<void>(model.select(options.variables + "," + options.other_variables));
   }
   for (Index j = 0; j < model.normal.dim() && options.other_variables.empty(); ++j) {
-    if (std::ranges::count(first, j) == 0) second.push_back(j);
+    if (!std::ranges::contains(first, j)) second.push_back(j);
   }
   report = {{"first", picked(model.names, first)}, {"second", picked(model.names, second)}};
   return independence(model.normal, first, second);

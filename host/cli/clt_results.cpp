@@ -34,7 +34,7 @@ std::string tidy_csv(const Report& records) {
     std::vector<std::string> cells;
     for (const auto& [key, value] : record.items()) {
       header.push_back(key);
-      if (std::ranges::count(estimate_keys, key) == 0) {
+      if (!std::ranges::contains(estimate_keys, key)) {
         cells.push_back(csv_cell(value));
         continue;
       }

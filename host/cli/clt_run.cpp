@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "host/cli/clt_results.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/cluster/study_runner.hpp"

@@ -1,8 +1,10 @@
 // pca and ellipsoid.
 #include "host/cli/commands.hpp"
 #include "host/cli/data_file.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/output.hpp"
 #include "host/cli/setup.hpp"
+#include "host/cli/variable_names.hpp"
 
 namespace mvnsim::cli {
 namespace {

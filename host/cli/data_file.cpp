@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/cli/setup.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/io/names.hpp"
 
 namespace mvnsim::cli {

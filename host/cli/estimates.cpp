@@ -7,10 +7,12 @@
 
 #include "host/check/agreement.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/output.hpp"
 #include "host/cli/parameters.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/io/cells.hpp"
 #include "host/io/names.hpp"
 #include "host/results/clt_json.hpp"
@@ -38,7 +40,7 @@ std::vector<double> by_variable(const std::string& text, double otherwise, const
     return read_mean(text, p, names, "the distribution");
   }
   const std::vector<std::string> items = io::split(text, ',');
-  if (text.find('=') == std::string::npos) {
+  if (!text.contains('=')) {
     if (items.size() != 1 && std::ssize(items) != p) {
       throw InvalidArgument(fmt::format("{} has {} values, but there are {} variables", option, items.size(), p));
     }

@@ -1,7 +1,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/data_file.hpp"
 #include "host/cli/density_sum.hpp"
-#include "host/cli/setup.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/io/array_writer.hpp"
 

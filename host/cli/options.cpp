@@ -23,7 +23,7 @@ std::optional<std::uint64_t> parse_exactly(std::string text) {
     const auto [end, error] = std::from_chars(begin, text.c_str() + text.size(), exponent);
     if (error != std::errc() || *end != '\0' || exponent < 0 || exponent > 30) return std::nullopt;
     text.resize(e);
-  } else if (text.find('.') != std::string::npos) {
+  } else if (text.contains('.')) {
     return std::nullopt;  // 1.000 is a thousand to many people.
   }
   if (text.find_first_of("0123456789") == std::string::npos) return std::nullopt;

@@ -79,7 +79,7 @@ void tabulate(Report& report, const std::vector<std::string>& keys) {
   Report arranged;
   for (const auto& [key, value] : report.items()) {
     if (key == keys.front()) arranged["variables"] = lines;
-    if (key != "names" && std::ranges::count(keys, key) == 0) arranged[key] = std::move(value);
+    if (key != "names" && !std::ranges::contains(keys, key)) arranged[key] = std::move(value);
   }
   report = std::move(arranged);
 }

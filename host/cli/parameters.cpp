@@ -109,7 +109,7 @@ void read_json(const std::string& path, const std::string& what,
 }
 
 Parameters read_covariance(const std::string& text, Index largest_dim) {
-  if (!is_file(text) && (text.find(':') != std::string::npos || text.find_first_of("./") == std::string::npos)) {
+  if (!is_file(text) && (text.contains(':') || text.find_first_of("./") == std::string::npos)) {
     return {text, patterned_covariance(text, largest_dim)};
   }
   if (text.ends_with(".json")) throw InvalidArgument(text + " is no matrix; a model file goes after --model");

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "host/cli/data_file.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/cluster/identity.hpp"

@@ -70,7 +70,7 @@ std::vector<std::string> record_lines(const Report& records, int digits) {
   std::vector<bool> is_text;
   for (const Report& record : records) {
     for (const auto& [key, value] : record.items()) {
-      if ((value.is_object() && !is_estimate(value)) || std::ranges::count(cells.front(), key) > 0) continue;
+      if ((value.is_object() && !is_estimate(value)) || std::ranges::contains(cells.front(), key)) continue;
       cells.front().push_back(key);
       is_text.push_back(value.is_string());
     }

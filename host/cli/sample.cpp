@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "host/cli/commands.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/cluster/encoding.hpp"

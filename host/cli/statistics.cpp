@@ -7,6 +7,7 @@
 #include "host/cli/parents.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/io/array_writer.hpp"
 
 namespace mvnsim::cli {

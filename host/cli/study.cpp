@@ -89,7 +89,7 @@ class StudyRun {
         const double* const length = std::get_if<double>(&shift);
         opened.wanted.shifts.push_back(length != nullptr ? opened.source.parent.shift_by(*length) : std::get<1>(shift));
       }
-      check_clt_options(opened.source.parent, opened.wanted);
+      clt_designs(opened.source.parent, opened.wanted);  // So that its complaints name the file.
       return opened;
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(fmt::format("{}: {}", options_.data, error.what()));

@@ -6,6 +6,7 @@
 #include "host/cli/output.hpp"
 #include "host/cli/parameters.hpp"
 #include "host/cli/setup.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/io/names.hpp"
 
 namespace mvnsim::cli {

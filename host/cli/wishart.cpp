@@ -6,8 +6,10 @@
 
 #include "host/cli/commands.hpp"
 #include "host/cli/density_sum.hpp"
+#include "host/cli/job.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cli/variable_names.hpp"
 #include "host/cluster/encoding.hpp"
 #include "host/cluster/shared_array.hpp"
 #include "host/io/names.hpp"

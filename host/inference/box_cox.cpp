@@ -23,7 +23,9 @@ constexpr Index profile_points = 41;
 /// The profile is drawn this many times as far from the maximum as the interval reaches.
 constexpr double profile_reach = 1.5;
 
-struct NoMaximum {
+struct NoMaximum : std::exception {
+  explicit NoMaximum(Index of) : variable(of) {}
+
   Index variable;
 };
 

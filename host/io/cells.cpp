@@ -34,7 +34,7 @@ Cell parse_cell(std::string_view text) {
     return Cell{std::isnan(value) ? Cell::Kind::missing : Cell::Kind::number, value, mark};
   };
   double value = 0;
-  if (parse_number(text, value)) return number(value, text.find('.') != std::string_view::npos ? '.' : '\0');
+  if (parse_number(text, value)) return number(value, text.contains('.') ? '.' : '\0');
 
   for (const std::string_view missing : {"", "NA", "N/A", "#N/A", "NULL", "None", "<NA>", ".", "?"}) {
     if (equal_but_for_case(text, missing)) return {Cell::Kind::missing, nan, '\0'};

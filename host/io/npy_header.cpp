@@ -47,7 +47,7 @@ void parse_type(const InputFile& file, std::string_view text, NpyHeader& header)
 }
 
 std::vector<Index> parse_shape(const InputFile& file, std::string_view text) {
-  if (text[0] != '(' || text.find(')') == std::string_view::npos) damaged(file);
+  if (text[0] != '(' || !text.contains(')')) damaged(file);
   text = text.substr(1, text.find(')') - 1);
   std::vector<Index> shape;
   for (std::size_t at = 0; (at = text.find_first_not_of(", L", at)) != std::string_view::npos;) {

@@ -17,7 +17,7 @@ struct Reading {
       const std::string_view line = lines[i];
       if (!splitter.is_inside_record()) record = {i, is_comment(line), line.starts_with('"')};
       if (record.comment) {
-        RecordSplitter apart(line.find(separator) != std::string_view::npos ? separator : ' ');
+        RecordSplitter apart(line.contains(separator) ? separator : ' ');
         if (apart.add_line(line.substr(1))) add(record, apart);
       } else if (splitter.add_line(line)) {
         add(record, splitter);
@@ -63,7 +63,7 @@ TextSample split_sample(const std::vector<std::string>& lines, bool one_column) 
   Reading best(lines, ';');
   if (one_column && is_one_column_of_numbers(best)) return std::move(best.sample);
   for (const char separator : {'\t', ',', '|'}) {
-    const auto has_it = [&](const std::string& line) { return line.find(separator) != std::string::npos; };
+    const auto has_it = [&](const std::string& line) { return line.contains(separator); };
     if (std::ranges::none_of(lines, has_it)) continue;
     if (Reading other(lines, separator); other.score() > best.score()) best = std::move(other);
   }

@@ -24,7 +24,7 @@ std::vector<std::string> read_first_lines(InputFile& file) {
     auto line = file.read_line();
     if (!line) break;
     if (lines.empty() && line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
-    if (line->find('\0') != std::string_view::npos) {
+    if (line->contains('\0')) {
       throw InvalidArgument(
           fmt::format("{} is neither .npy nor UTF-8 text; a spreadsheet can save it as CSV UTF-8", file.name()));
     }

@@ -175,11 +175,6 @@ CltStudy clt_study(const Parent<Real>& parent, const CltOptions& options) {
   return study;
 }
 
-template <class Real>
-void check_clt_options(const Parent<Real>& parent, const CltOptions& options) {
-  validate(*parent.resident().model, options);
-}
-
 template CltWorker::CltWorker(const Parent<float>&, const CltOptions&, Index);
 template CltWorker::CltWorker(const Parent<double>&, const CltOptions&, Index);
 template std::vector<CltDesign> clt_designs(const Parent<float>&, const CltOptions&);
@@ -188,7 +183,5 @@ template double clt_work(const Parent<float>&, Index);
 template double clt_work(const Parent<double>&, Index);
 template CltStudy clt_study(const Parent<float>&, const CltOptions&);
 template CltStudy clt_study(const Parent<double>&, const CltOptions&);
-template void check_clt_options(const Parent<float>&, const CltOptions&);
-template void check_clt_options(const Parent<double>&, const CltOptions&);
 
 }  // namespace mvnsim

@@ -77,8 +77,4 @@ struct CltStudy {
 template <class Real>
 MVNSIM_API CltStudy clt_study(const Parent<Real>& parent, const CltOptions& options);
 
-/// Throws what clt_study() would throw before it starts, and does nothing else.
-template <class Real>
-MVNSIM_API void check_clt_options(const Parent<Real>& parent, const CltOptions& options);
-
 }  // namespace mvnsim

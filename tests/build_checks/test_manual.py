@@ -78,7 +78,8 @@ def test_the_cpp_fragments_compile_and_run(build, tmp_path):
     source, calls = "#include <mvnsim/mvnsim.hpp>\n", ""
     for i, fragment in enumerate(fragments):
         if "__global__" in fragment:
-            source += f"namespace n{i} {{{KERNEL_CONTEXT}{fragment}void run() {{ float x[4]{{}}; step(noise, 7, 0, x); }} }}\n"
+            launch = "void run() { float x[4]{}; step(noise, 7, 0, x); }"
+            source += f"namespace n{i} {{{KERNEL_CONTEXT}{fragment}{launch} }}\n"
         else:
             source += f"namespace n{i} {{{CONTEXT}void run() {{\n{fragment}}} }}\n".replace("10'000'000'000", "10'000")
         calls += f"n{i}::run(); "

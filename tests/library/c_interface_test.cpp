@@ -33,8 +33,7 @@ INSTANTIATE_TEST_SUITE_P(, CInterface, testing::Values("scalar", "emulated", "gp
 
 testing::AssertionResult refuses(mvnsim_status status, const std::string& text,
                                  mvnsim_status expected = MVNSIM_INVALID_ARGUMENT) {
-  if (status == expected && std::string(mvnsim_last_error()).find(text) != std::string::npos)
-    return testing::AssertionSuccess();
+  if (status == expected && std::string(mvnsim_last_error()).contains(text)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "status " << status << ": " << mvnsim_last_error();
 }
 

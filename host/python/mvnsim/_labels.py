@@ -96,9 +96,9 @@ def positions(chosen: Any, labels: Labels | None, count: int) -> list[int]:
     if isinstance(chosen, slice):
         return list(range(count)[chosen])
     items = list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
-    if labels is None and set(map(type, items)) == {int} and len(set(items)) == len(items):  # The usual case, quickly.
-        if min(items) >= 0 and max(items) < count:
-            return items
+    are_numbers = labels is None and set(map(type, items)) == {int}
+    if are_numbers and len(set(items)) == len(items) and min(items) >= 0 and max(items) < count:  # The usual case.
+        return items
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != count:
             raise ValueError(f"the mask has {len(items)} entries for {count} variables")

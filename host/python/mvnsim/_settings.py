@@ -1,6 +1,5 @@
 """Devices, threads, types and counts."""
 
-import functools
 import operator
 from typing import Any
 
@@ -11,6 +10,7 @@ from mvnsim import _core
 
 CPU = _core.Device.parse("cpu")
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+OTHER_NAMES: dict[str, Any] = {"f32": FLOAT32, "torch.float32": FLOAT32, "f64": FLOAT64, "torch.float64": FLOAT64}
 
 
 def devices() -> list[str]:
@@ -34,11 +34,11 @@ def open_device(device: object) -> _core.Device:
     return _core.Device.parse({"cuda-emulated": "cuda", "cpu:0": "cpu"}.get(name, name))
 
 
-@functools.lru_cache
 def precision(dtype: DTypeLike) -> np.dtype[Any]:
     """Takes NumPy's types, PyTorch's, and the command line's names."""
-    other_names: dict[str, Any] = {"f32": FLOAT32, "torch.float32": FLOAT32, "f64": FLOAT64, "torch.float64": FLOAT64}
-    found: np.dtype[Any] = np.dtype(other_names.get(str(dtype), dtype))
+    if dtype is FLOAT64 or dtype is FLOAT32:  # Printing one takes microseconds.
+        return dtype
+    found: np.dtype[Any] = np.dtype(OTHER_NAMES.get(str(dtype), dtype))
     if found not in (FLOAT32, FLOAT64):
         raise ValueError(f"dtype must be float64 or float32, not {found}")
     return found
