@@ -36,6 +36,7 @@ target_link_libraries(mvnsim PRIVATE $<BUILD_INTERFACE:mvnsim_options> OpenMP::O
 target_compile_definitions(mvnsim PRIVATE MVNSIM_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE EIGEN_NO_CPUID
                            EIGEN_DEFAULT_L1_CACHE_SIZE=32768 EIGEN_DEFAULT_L2_CACHE_SIZE=524288
                            EIGEN_DEFAULT_L3_CACHE_SIZE=8388608)
+mvnsim_precompile(mvnsim <Eigen/Core> <fmt/format.h> <mutex>)
 target_link_options(mvnsim PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(mvnsim PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 # A wheel cannot hold the links of a versioned library.

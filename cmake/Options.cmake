@@ -13,6 +13,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Parsing these takes about as long as compiling a typical file.
+function(mvnsim_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <functional> <memory> <optional> <span> <string>
+                                              <variant> <vector> ${ARGN})
+endfunction()
+
 add_library(mvnsim_options INTERFACE)
 target_include_directories(mvnsim_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 

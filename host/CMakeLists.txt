@@ -118,6 +118,7 @@ add_library(mvnsim_cluster STATIC
   cluster/team.cpp)
 target_link_libraries(mvnsim_cluster PUBLIC mvnsim_io nlohmann_json::nlohmann_json
                                      PRIVATE Boost::headers fmt::fmt ${CMAKE_DL_LIBS})
+mvnsim_precompile(mvnsim_cluster <chrono> <fmt/format.h> <nlohmann/json.hpp>)
 
 add_executable(mvnsim_cli
   cli/algebra.cpp
@@ -156,6 +157,7 @@ add_executable(mvnsim_cli
   cli/wishart.cpp)
 target_link_libraries(mvnsim_cli PRIVATE mvnsim_cluster mvnsim_reference CLI11::CLI11 fmt::fmt mvnsim_results
                                          tomlplusplus::tomlplusplus)
+mvnsim_precompile(mvnsim_cli <chrono> <fmt/format.h> <nlohmann/json.hpp>)
 set_target_properties(mvnsim_cli PROPERTIES OUTPUT_NAME mvnsim)
 if(MVNSIM_HAS_CUDA)
   add_dependencies(mvnsim_cli mvnsim_cuda)

@@ -33,7 +33,9 @@ target_link_libraries(mvnsim_tests PRIVATE mvnsim_reference mvnsim_io Eigen3::Ei
 # The tests' own code takes far longer to optimise than to run.
 target_compile_options(mvnsim_tests PRIVATE -O1)
 set_source_files_properties(support/back_ends.cpp PROPERTIES COMPILE_DEFINITIONS MVNSIM_BACK_ENDS="${quoted_back_ends}")
-set_source_files_properties(support/user_flags.cpp PROPERTIES COMPILE_OPTIONS "-Ofast;-ffast-math;-ffp-contract=fast")
+mvnsim_precompile(mvnsim_tests <gmock/gmock.h>)
+set_source_files_properties(support/user_flags.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS "-Ofast;-ffast-math;-ffp-contract=fast")
 
 add_custom_target(mvnsim_modules)
 add_dependencies(mvnsim_tests mvnsim_modules)

@@ -22,8 +22,9 @@ def clang_commands(build: Path) -> dict[tuple[str, str], list[str]]:
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         compiler, *words = shlex.split(entry["command"])
-        if "nvcc" not in compiler and "/site-packages/" not in entry["file"]:
-            flags = [word for word in words if word.startswith(KEPT_FLAGS) and word != entry["file"]]
+        if "nvcc" not in compiler and not re.search("/site-packages/|cmake_pch", entry["file"]):
+            words = [word for word in words if word != entry["file"] and "cmake_pch" not in word]
+            flags = [word for word in words if word.startswith(KEPT_FLAGS)]
             commands[entry["file"], next((flag for flag in flags if flag.startswith("-march")), "")] = flags
     for example in (ROOT / "docs/examples").glob("*.c*"):
         commands[str(example), ""] = (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-DIMENSIONS = (1, 3, 7, 23, 67, 211, 1001, 2999)
+DIMENSIONS = (1, 3, 23, 211, 1001, 2999)
 COUNTS = (1, 100, 10**4, 10**7)
 MOST_VALUES, MOST_PRODUCTS = 10**7, 10**10
 SAMPLE_SIZE = 300  # Of a replicate.

@@ -25,3 +25,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_instruction_set(neon HWY_NEON -march=armv8-a+crypto)
 endif()
+
+# Highway is only headers, until a sanitizer turns its assertions on.
+if(MVNSIM_SANITIZE)
+  target_link_libraries(mvnsim PRIVATE $<LINK_ONLY:hwy::hwy>)
+endif()
