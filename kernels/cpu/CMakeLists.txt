@@ -8,6 +8,10 @@ function(add_instruction_set name hwy_targets)
   target_compile_definitions(${target} PRIVATE MVNSIM_ISA=${name} MVNSIM_ISA_NAME="${name}")
   if(hwy_targets)
     target_compile_definitions(${target} PRIVATE "MVNSIM_HWY_TARGETS=${hwy_targets}" HWY_COMPILE_ONLY_STATIC)
+    # Here the sanitizers check only bounds. The rest takes minutes to compile, and the scalar build of this source has it.
+    if(MVNSIM_SANITIZE)
+      list(APPEND ARGN -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
+    endif()
   endif()
   # Optimised in every build type, so that everything from outside the namespace is inlined. The source interleaves
   # independent chains of operations, and g++ is told to keep that order.

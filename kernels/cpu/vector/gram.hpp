@@ -1,5 +1,5 @@
 // Sums of the columns of wide rows, and of their products. The rows lie in groups of columns, as cells of one row each,
-// so nothing is transposed, and every sum is one fma chain over the rows.
+// so nothing is transposed, and every sum of products is one fma chain over the rows.
 #pragma once
 
 #include "kernels/common/partial_moments.hpp"
@@ -19,9 +19,10 @@ class Gram {
   /// Columns after the last must hold numbers, but do not matter.
   __attribute__((noinline)) void add(const Groups<double> columns, int rows, LinePrefetcher upcoming = {}) {
     for (int g = 0; g < columns.count; ++g) {
-      auto sum = is_empty_ ? GroupLanes<double>::real(0) : totals_[g];
+      // Values less one origin all end in its bits, so the roundings of a long chain of them would add up.
+      auto sum = GroupLanes<double>::real(0);
       for (int r = 0; r < rows; ++r) sum = GroupLanes<double>::add(sum, columns[g][r]);
-      totals_.set(g, sum);
+      totals_.set(g, is_empty_ ? sum : GroupLanes<double>::add(totals_[g], sum));
     }
     const Index lines_per_block = ceil_div(Index{rows} * width, dim_);
     for (int band = 0; band < dim_; band += tuning::gram_band) {
