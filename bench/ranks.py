@@ -14,9 +14,9 @@ from pathlib import Path
 
 import tables
 
-STUDY = "clt --cov ar1:8:0.9 --parent exponential --sizes 100,1000 --replicates 2e6 --seed 1 --device cpu --threads 1"
+STUDY = "clt --cov ar1:8:0.9 --parent exponential --sizes 100,1000 --replicates 5e5 --seed 1 --device cpu --threads 1"
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
-ROUNDS = 5
+ROUNDS = 7
 
 
 def seconds(commands: list[list[str]]) -> tuple[float, float]:

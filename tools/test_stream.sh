@@ -12,6 +12,8 @@ for stream in "f64 1" "f32 1" "f64 8"; do
   # Each test goes on where the last one stopped, and a weak result gets more samples until it passes or fails.
   # shellcheck disable=SC2086
   { "$program" words $stream || true; } | for test in "${tests[@]}"; do
+    # Test 17 takes longer than all the others together, so only one stream gets it.
+    [[ $test == 17 && $stream != "f64 1" ]] && continue
     dieharder -g 200 -d $test -Y 1 -k 2 -D test_name -D ntuple -D psamples -D pvalues -D assessment
   done >"$log"
   echo "${stream% *}, ${stream#* } seeds: $(grep -o 'PASSED\|WEAK\|FAILED' "$log" | sort | uniq -c | xargs), in $log"

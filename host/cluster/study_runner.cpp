@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto tick_interval = 1ms;
-/// The root spends about half a millisecond on a report, so a large team reports less often.
+/// The root spends about a millisecond on a report, so a large team reports less often.
 constexpr auto least_report_interval = 2s;
 constexpr auto report_interval_per_rank = 100ms;
 /// For the others' last reports. mpirun follows SIGTERM with SIGKILL after a second.

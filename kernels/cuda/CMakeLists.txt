@@ -4,6 +4,8 @@ set(sources backend.cu card.cpp executable.cu gemm_path.cu moments.cu probes.cu 
 
 add_library(mvnsim_cuda MODULE ${sources})
 target_link_libraries(mvnsim_cuda PRIVATE mvnsim_cuda_options CUDA::cuda_driver CUDA::cublas CUDA::cusolver)
+# CMake adds cuSOLVER's own dependencies, which a wheel would then carry.
+target_link_options(mvnsim_cuda PRIVATE LINKER:--as-needed)
 set_target_properties(mvnsim_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(SKBUILD)
   # Where pip puts NVIDIA's libraries, for CUDA 13 and for CUDA 12.
