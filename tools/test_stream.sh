@@ -16,6 +16,7 @@ for stream in "f64 1" "f32 1" "f64 8"; do
     [[ $test == 17 && $stream != "f64 1" ]] && continue
     dieharder -g 200 -d $test -Y 1 -k 2 -D test_name -D ntuple -D psamples -D pvalues -D assessment
   done >"$log"
+  grep -q dab_monobit2 "$log"  # Dieharder takes the end of its input for success.
   echo "${stream% *}, ${stream#* } seeds: $(grep -o 'PASSED\|WEAK\|FAILED' "$log" | sort | uniq -c | xargs), in $log"
 done
 for type in f64 f32; do
