@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import pytest
 
 
@@ -239,6 +240,17 @@ def test_tensor_cores_with_another_layout_are_switched_off(emulated):
 
     assert "tensor cores off" in emulated.run("info", environment=fault("mma")).stdout
     assert emulated.run(line, environment=fault("mma")).stdout == emulated.run(line).stdout
+
+
+@pytest.mark.parametrize("p", [3, 20, 40])
+@pytest.mark.parametrize("dtype", ["f64", "f32"])
+def test_moments_without_tensor_cores_are_those_of_the_draws(emulated, tmp_path, p, dtype):
+    line = f"sample --cov ar1:{p}:0.5 -n 301 --seed 1 --dtype {dtype}"
+    emulated.run(f"{line} -o x.npy")
+
+    found = emulated.json(line, environment=fault("mma"))
+
+    np.testing.assert_allclose(found["cov"], np.cov(np.load(tmp_path / "x.npy").T, dtype=float), rtol=0, atol=1e-13)
 
 
 def test_tf32_forced_on_cublas_is_refused_only_where_it_would_apply(emulated):
