@@ -1,10 +1,12 @@
 #include "mvnsim/low_rank.hpp"
 
 #include <numbers>
+#include <optional>
 
 #include "host/distributions/factor_scores.hpp"
 #include "host/distributions/program_builder.hpp"
 #include "host/runtime/arguments.hpp"
+#include "host/runtime/dense.hpp"
 #include "host/runtime/lazy.hpp"
 #include "host/runtime/tiles.hpp"
 
@@ -57,6 +59,7 @@ class LowRankModel {
     Vector<double> minus_precisions;
     Vector<double> inverse_sizes;  ///< For those coordinates, of how large they typically are.
     Matrix<double> scores;
+    std::optional<Normal<double>> dense;
   };
 
   const Inverse& inverse() const {
@@ -82,6 +85,7 @@ class LowRankModel {
   void evaluate(MatrixView<const Real> points, VectorView<Real> out, bool as_density, DensityOptions options) const {
     require_rows_to_values(points, out, p, device);
     const Inverse& by = inverse();
+    if (by.dense) return evaluate_densely(*by.dense, points, out, as_density, options.stream);
     const Stream stream = options.stream;
     const double rounding = 4 * std::max({options.point_epsilon, double{std::numeric_limits<Real>::epsilon()}, 1e-10});
     const double allowed = static_cast<double>(by.exact) * std::pow(rounding + by.dropped, 2);
@@ -157,6 +161,36 @@ class LowRankModel {
     return to_device(view_of(values), device);
   }
 
+  template <class Real>
+  void evaluate_densely(const Normal<double>& dense, MatrixView<const Real> points, VectorView<Real> out,
+                        bool as_density, Stream stream) const {
+    if constexpr (std::is_same_v<Real, double>) {
+      as_density ? dense.logpdf(points, out, {stream}) : dense.mahalanobis2(points, out, {stream});
+    } else {
+      for_each_tile(device, points.rows(), p + 1, [&](Index first, Index count) {
+        const Workspace wide(count, p, device, stream);
+        const Workspace values(count, 1, device, stream);
+        adjust_rows<Real, double>({points.rows(first, first + count), wide.view()}, stream);
+        evaluate_densely<double>(dense, wide.view(), {values.view().data(), count, 1, device}, as_density, stream);
+        adjust_rows<double, Real>({values.view(), out.slice(first, first + count).as_column()}, stream);
+      });
+    }
+  }
+
+  /// With few variables the dense kernels are faster, and with this much noise in each they lose no digits.
+  [[nodiscard]] std::optional<Normal<double>> dense_equal(const Eigen::VectorXd& mean,
+                                                          MatrixView<const double> loadings) const {
+    constexpr Index most_variables = 96;
+    constexpr double least_noise = 0.01;
+    if (p > most_variables) return std::nullopt;
+    RowMajor covariance = k > 0 ? gram(as_eigen(loadings).transpose()) : RowMajor::Zero(p, p);
+    covariance.diagonal() += variances_;
+    if (!(variances_.array() > least_noise * covariance.diagonal().array()).all()) return std::nullopt;
+    const Normal<double> dense = Normal<double>(view_of(mean), view_of(std::as_const(covariance))).on(device);
+    dense.prepare();
+    return dense;
+  }
+
   /// Leaves the points, less the mean, in tile.in.
   template <class Real>
   void find_factors(MatrixView<const Real> points, const Tile& tile, Stream stream) const {
@@ -189,7 +223,8 @@ class LowRankModel {
             upload(noisy.select(variances_.array().rsqrt(), 0)),
             upload(noisy.select(-variances_.array().inverse(), 0)),
             upload(noisy.select(0, sizes.inverse())),
-            to_device(view_of(found.scores), device)};
+            to_device(view_of(found.scores), device),
+            dense_equal(mean, loadings)};
   }
 
   Vector<double> mean_;

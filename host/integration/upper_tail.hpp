@@ -35,7 +35,7 @@ class UpperTail {
   Index at_low_ = 0;  ///< Ties at the ends are only counted, so an atom costs no memory.
   Index at_high_ = 0;
   std::vector<double> between_;
-  std::size_t capacity_ = 4096;
+  std::size_t capacity_ = 512;
   Index above_ = 0;
   double origin_ = 0;  ///< The first value above, from which those are measured.
   long double sum_ = 0;

@@ -3,6 +3,8 @@
 #include <limits>
 
 #include "host/check/reference_analysis.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/common/lane_maps.hpp"
 #include "tests/support/back_ends.hpp"
 #include "tests/support/laws.hpp"
 
@@ -145,6 +147,22 @@ TEST_P(Inference, BoxCoxSurvivesTinyAndHugePowers) {
   EXPECT_NEAR(huge.transformation.lambdas[0], 103.979, 1e-3);
   EXPECT_GT(correlation, qq_correlation(years)[0]);
   for (Index i = 0; i < 5; ++i) EXPECT_NEAR(powers(i, 0), years(i, 0), 1e-11);
+}
+
+TEST_P(Inference, LogarithmsAreWithinOneLastPlace) {
+  constexpr Index n = 2003;
+  const Matrix<double> x =
+      matrix_of(n, 1, [](Index i, Index) { return std::pow(2.02, static_cast<double>(i - 1050)); });
+  const Matrix<double> in = to_device(x, device());
+  Matrix<double> out(n, 1, device());
+
+  device().backend().map_lanes(Logarithms{in.data(), out.data(), n}, 0, n, {});
+
+  const Matrix<double> found = to_host(out);
+  for (Index i = 0; i < n; ++i) {
+    const long double exact = std::log(static_cast<long double>(x(i, 0)));
+    ASSERT_LE(std::abs(found(i, 0) - exact), 0x1p-52 * std::abs(exact)) << x(i, 0);
+  }
 }
 
 TEST_P(Inference, FaultsOfTheDataAreNamed) {

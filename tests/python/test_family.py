@@ -67,6 +67,17 @@ def test_low_rank_plus_diagonal_is_its_dense_distribution(device, p, k, zeros):
     assert np.isneginf(normal.logpdf(x[0] + 1e-3 * rng.normal(size=p))) == (normal.rank < p)
 
 
+@pytest.mark.parametrize("p", [7, 97])
+def test_a_float32_low_rank_density_is_the_rounded_float64_one(device, p):
+    loadings = np.random.default_rng(p).normal(size=(p, 2))
+    narrow, wide = (mvnsim.Normal.from_low_rank(1, loadings, 2, dtype, device) for dtype in ("float32", "float64"))
+    x = np.asarray(narrow.sample(3000, seed=1))
+
+    dense = stats.multivariate_normal(np.ones(p), loadings @ loadings.T + 2 * np.eye(p))
+    assert_allclose(wide.logpdf(x), dense.logpdf(x), rtol=1e-12)
+    assert np.array_equal(narrow.logpdf(x), wide.logpdf(x).astype(np.float32))
+
+
 def test_tiny_noise_costs_a_low_rank_density_no_digits():
     loadings, variances = np.array([[1.0], [1.0]]), np.array([1e-16, 3e-16])
 

@@ -90,7 +90,7 @@ class Normal(Gaussian):
     def from_low_rank(
         mean: Any, loadings: Any, variances: Any, dtype: DTypeLike = "float64", device: object = None
     ) -> LowRankNormal:
-        """With cov = loadings @ loadings.T + diag(variances), which is never formed."""
+        """With cov = loadings @ loadings.T + diag(variances), which is not formed at large p."""
         return LowRankNormal(mean, loadings, variances, dtype, device)
 
     def _read(

@@ -28,7 +28,10 @@ def mapped(function: _core.Transformation, x: Any, inverse: bool, dim: int | Non
     result = np.empty(array.shape)
     rows, out = readable(array.reshape(-1, width), FLOAT64), _core.Tensor(result.reshape(-1, width), True)
     if not inverse:
-        function.apply(rows, out, message_labels(labels_of(x) if array.ndim == 2 else None, width, "column"))
+        try:
+            function.apply(rows, out, [])
+        except ValueError:  # Labels cost more than a short row's logarithms, so only the message gets them.
+            function.apply(rows, out, message_labels(labels_of(x) if array.ndim == 2 else None, width, "column"))
     elif outside := function.invert(rows, out):
         warnings.warn(f"{outside} values are outside the transformation's range, and become NaN", stacklevel=3)
     return labelled_as(x, result)
