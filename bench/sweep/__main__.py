@@ -9,6 +9,7 @@ import datetime
 import functools
 import importlib.metadata
 import json
+import math
 import multiprocessing
 import os
 import re
@@ -62,11 +63,12 @@ def measure(build: Path, folder: Path, cell: grid.Cell, behind: set[tuple[str, g
     def in_process(name: str) -> float:
         if name == "mvnsim" and cell.form == "C++":
             return commands.seconds_in_cpp(build, cell)
-        seconds, answers = process_of(name, cell.form == "AVX2").submit(contender.run, name, build, cell).result()
-        first.extend(answers)
-        for answer in answers:
-            contender.require_same(cell, name, answer, first[0])
-        return seconds
+        ways = process_of(name, cell.form == "AVX2").submit(contender.run, name, build, cell).result()
+        first.extend(answer for _, answer in ways)
+        right = [seconds for seconds, answer in ways if contender.are_same(cell, answer, first[0])]
+        if len(right) < len(ways):  # NumPy's float32 sums lose every digit on long columns.
+            print(f"{name} has another answer for {cell}, which is left out", file=sys.stderr)
+        return min(right, default=math.inf)
 
     timers: dict[str, Callable[[], float]] = {
         name: functools.partial(in_process, name) for name in contender.NAMES if (name, series) not in behind
@@ -75,6 +77,8 @@ def measure(build: Path, folder: Path, cell: grid.Cell, behind: set[tuple[str, g
         timers = commands.timers(build, folder, cell)
     best = {name: timer() for name, timer in timers.items()}
     peer = min(list(best)[1:], key=best.__getitem__)
+    if best[peer] == math.inf:
+        sys.exit(f"no peer confirms the answer for {cell}")
     behind.update((name, series) for name in list(best)[1:] if best[name] > max(3 * best[peer], 1e-3))
     for name in ("mvnsim", peer) if best[peer] < min(1.5 * best["mvnsim"], 1) else ():
         best[name] = min(best[name], timers[name]())

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import math
 import sys
 import time
 import timeit
@@ -37,10 +36,10 @@ def answer_of(cell: Cell, result: Any) -> Array:
     return np.array([np.median(values.reshape(cell.n, -1)[:10000, -1]) if values.ndim else values], float)
 
 
-def require_same(cell: Cell, name: str, answer: Array, expected: Array) -> None:
+def are_same(cell: Cell, answer: Array, expected: Array) -> bool:
     loose = cell.form == "float32" or cell.operation in ("box_cox", "qq_correlation", "probability")
     tolerance = 0.3 if cell.operation.endswith(RANDOM) else 2e-2 if loose else 1e-7
-    np.testing.assert_allclose(answer, expected, tolerance, tolerance / 10, err_msg=f"{name}, {cell}")
+    return bool(np.allclose(answer, expected, tolerance, tolerance / 10))
 
 
 def wait_for_quiet() -> None:
@@ -59,24 +58,23 @@ def seconds_of(call: Callable[[], Any], first: float) -> float:
     return min([once, *(t / number for t in timeit.repeat(call, number=number, repeat=3 if once < 0.05 else 0))])
 
 
-def run(name: str, build: Path, cell: Cell) -> tuple[float, list[Array]]:
-    """The time of its fastest way, and the answer of each."""
+def run(name: str, build: Path, cell: Cell) -> list[tuple[float, Array]]:
+    """The time and the answer of each of its ways."""
     q, module = Problem(cell), library(name, build)
     if name != "mvnsim":
         calls = theirs.calls(module, cell.operation, q)
     else:
         calls = [ours.in_c(build, cell.operation, q) if cell.form == "C" else ours.in_python(module, cell.operation, q)]
     wait_for_quiet()
-    best, answers = math.inf, []
+    found = []
     for call in calls:
         start = time.perf_counter()
         result = call()
         first = time.perf_counter() - start
-        answers.append(answer_of(cell, result))
+        answer = answer_of(cell, result)
         del result
         # A first density also inverts the factor, which the peers have done beforehand.
-        best = min(
-            best, seconds_of(call, 0 if name == "mvnsim" and cell.operation.endswith(("logpdf", "2")) else first)
-        )
+        is_cold = name == "mvnsim" and cell.operation.endswith(("logpdf", "mahalanobis2"))
+        found.append((seconds_of(call, 0 if is_cold else first), answer))
     wait_for_quiet()
-    return best, answers
+    return found
