@@ -10,6 +10,7 @@
 #include "host/inference/rows.hpp"
 #include "host/runtime/arguments.hpp"
 #include "host/runtime/dense.hpp"
+#include "kernels/backend.hpp"
 
 namespace mvnsim {
 namespace {
@@ -100,7 +101,12 @@ double kl_divergence(const Normal<Real>& p, const Normal<Real>& q) {
     const Vector<double> distances = support.mahalanobis2(view_of(points));
     if (!as_eigen(distances.view()).allFinite()) return infinity;
   }
-  const double squares = product_rows(steps, as_eigen(q.model().whitener())).squaredNorm();
+  Eigen::VectorXd forms(steps.rows());
+  const std::vector<double> origin(p.dim());
+  const auto whitener =
+      Device::cpu().backend().kernels<double>().make_factor(q.model().whitener(), q.model().shape, origin);
+  whitener->quadratic_form(view_of(std::as_const(steps)), {{forms.data(), forms.size()}}, {});
+  const double squares = forms.sum();
   return std::max((squares - static_cast<double>(p.rank()) + (q.log_det() - p.log_det())) / 2, 0.0);
 }
 

@@ -97,6 +97,31 @@ Tridiagonal reduce(const LaneKernels& kernels, Strips& a, MatrixView<double> ref
   return t;
 }
 
+/// Fills `product` with that of the reflectors, whose rows lose what stands before them.
+void accumulate(const LaneKernels& kernels, const Tridiagonal& t, MatrixView<double> reflectors, Strips& product) {
+  const Index p = reflectors.rows();
+  constexpr Index count = Reflections::count;
+  std::vector<Reflections> all(ceil_div(p - 1, count));
+  for (Index k = 0; k < count * std::ssize(all); ++k) {
+    // The last row has no reflector, and fills up the last set.
+    const Index row = std::min(k, p - 1);
+    double* const u = &reflectors(row, 0);
+    std::fill_n(u, row + 1, 0.0);
+    Reflections& set = all[k / count];
+    const Index a = k % count;
+    set.u[a] = u;
+    set.tau[a] = t.taus[row];
+    for (Index b = 0; b < a; ++b) set.overlap[a][b] = std::inner_product(u + row, u + p, set.u[b] + row, 0.0);
+  }
+  product.fill([](Index i, Index j) { return i == j ? 1.0 : 0.0; });
+  for (Index first = 0; first < std::ssize(all); first += tuning::eigen_batch / 2) {
+    const Index last = std::min(first + tuning::eigen_batch / 2, std::ssize(all));
+    product.for_each(0, 2 * count * (last - first) * (p - count * first), [&](double* strip, Index /*left*/) {
+      for (Index set = first; set < last; ++set) kernels.reflect(strip, count * set + 1, p, all[set]);
+    });
+  }
+}
+
 /// One QR step on rows [begin, end), which appends its rotations.
 void sweep(Tridiagonal& t, Index begin, Index end, std::vector<Rotation>& rotations) {
   double* const d = t.diagonal.data();
@@ -172,13 +197,7 @@ void eigen(const LaneKernels& kernels, MatrixView<double> matrix, VectorView<dou
   strips.fill([&](Index i, Index j) { return std::abs(matrix(i, j)) < negligible ? 0 : matrix(i, j); });
   Tridiagonal t = reduce(kernels, strips, matrix);
 
-  if (with_vectors) strips.fill([](Index i, Index j) { return i == j ? 1.0 : 0.0; });
-  for (Index first = 0; first + 1 < p && with_vectors; first += tuning::eigen_batch) {
-    const Index last = std::min(first + tuning::eigen_batch, p - 1);
-    strips.for_each(0, 2 * (last - first) * (p - first), [&](double* strip, Index /*left*/) {
-      for (Index k = first; k < last; ++k) kernels.reflect(strip, k + 1, p, &matrix(k, 0), t.taus[k]);
-    });
-  }
+  if (with_vectors) accumulate(kernels, t, matrix, strips);
   diagonalise(kernels, t, with_vectors ? &strips : nullptr);
 
   std::vector<Index> order(p);

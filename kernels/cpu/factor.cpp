@@ -38,6 +38,13 @@ Index PanelFactor<Real>::work_per_row(Index work_per_value) const {
 }
 
 template <class Real>
+Index PanelFactor<Real>::grain(Index rows) const {
+  const Index pair = 2 * kernels_.group_rows;
+  const Index pieces = round_up(ceil_div(larger(rows, 1), tile_rows()), max_threads());
+  return larger((rows / pieces + pair / 2) / pair, 1) * pair;
+}
+
+template <class Real>
 void PanelFactor<Real>::draws(MatrixView<Real> out, Position where, Stream /*stream*/) const {
   for_each_range(out.rows(), grain(out.rows()), work_per_row(tuning::work_per_normal), [&](Index begin, Index end) {
     while (begin < end) {

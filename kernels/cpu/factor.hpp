@@ -25,10 +25,8 @@ class PanelFactor final : public Factor<Real> {
   [[nodiscard]] PackedFactor<Real> packed() const { return {layout_, panels_.get(), mean_.get()}; }
   [[nodiscard]] Index tile_rows() const { return layout_.tile_groups() * kernels_.group_rows; }
   [[nodiscard]] Real* scratch() const { return scratch_for<Real>(tile_rows() * layout_.scratch_per_row()); }
-  /// Threads take whole tiles, unless there are too few to share evenly.
-  [[nodiscard]] Index grain(Index rows) const {
-    return rows < 16 * tile_rows() ? 2 * kernels_.group_rows : tile_rows();
-  }
+  /// Threads take whole tiles, or with too few to share evenly, equal parts of one.
+  [[nodiscard]] Index grain(Index rows) const;
   [[nodiscard]] Index work_per_row(Index work_per_value) const;
 
   const TileKernels<Real>& kernels_;

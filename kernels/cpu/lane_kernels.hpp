@@ -32,6 +32,15 @@ struct Rotation {
   double s;
 };
 
+/// Reflections I - tau·u·uᵀ that act one after the other, in one pass over memory.
+struct Reflections {
+  static constexpr int count = 3;
+
+  const double* u[count];
+  double tau[count];
+  double overlap[count][count];  ///< u[a]·u[b], for b < a.
+};
+
 /// A *strip* is `strip_width` columns of a matrix, stored row by row. The kernels on one cover its rows [begin, end).
 struct LaneKernels {
   LaneMapKernels<AnyLaneMap> maps;
@@ -42,8 +51,8 @@ struct LaneKernels {
   /// Subtracts v·wᵀ + w·vᵀ from the strip whose first column is `left`, and then writes its part of uᵀA to `product`.
   void (*update_and_multiply)(double* strip, Index left, Index begin, Index end, const double* v, const double* w,
                               const double* u, double* product);
-  /// Multiplies by I - tau·u·uᵀ from the left.
-  void (*reflect)(double* strip, Index begin, Index end, const double* u, double tau);
+  /// Multiplies from the left.
+  void (*reflect)(double* strip, Index begin, Index end, const Reflections& by);
   /// Applies one rotation to each pair of adjacent rows, from the top down.
   void (*rotate)(double* strip, Index begin, Index end, const Rotation* rotations);
   /// Multiplies the first `size` rows by the inverse of a lower triangle, whose rows are `pitch` apart.

@@ -44,7 +44,7 @@ inline constexpr Index work_per_task = Index{1} << 24;
 inline constexpr int moment_accumulators = 8;
 inline constexpr Index moment_block_values = 4096;
 inline constexpr Index moment_block_min_rows = 512;
-/// Beyond this many columns the vectors run along the rows, and each sum is a single chain.
+/// Beyond this many columns the vectors run along the rows.
 inline constexpr Index narrow_moment_dim = 20;
 /// A block's values are measured from the mean of this many rows.
 inline constexpr Index moment_origin_rows = 32;
@@ -59,7 +59,8 @@ inline constexpr int small_sample_dim = 64;
 /// Variates of each lane in a tile; and the fewest observations, which bounds the traffic of the running sums.
 inline constexpr int sample_tile_columns = 128;
 inline constexpr int sample_tile_min_rows = 16;
-/// Wide rows are multiplied this many at a time, so that one group of their columns stays in L1.
+/// Wide rows are multiplied this many at a time, so that one group of their columns stays in L1. It fixes the order of
+/// summation.
 inline constexpr int gram_depth = 128;
 /// A band of this many of their columns stays in L2 while the groups before it pass by.
 inline constexpr int gram_band = 240;
@@ -72,7 +73,8 @@ inline constexpr Index cholesky_block = 64;
 inline constexpr Index small_cholesky_block = 16;
 inline constexpr Index small_cholesky_dim = 160;
 
-/// The reflections, or the sweeps of rotations, that pass over a strip of eigenvectors while it is in the cache.
+/// The sweeps of rotations that pass over a strip of eigenvectors while it is in the cache; half as many sets of
+/// reflections.
 inline constexpr Index eigen_batch = 16;
 
 /// A streamed chunk takes this much for each thread, and stays in L3 between its producer and its consumer.

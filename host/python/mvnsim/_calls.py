@@ -116,7 +116,8 @@ class Calls:
         """Calls compute(points, out, epsilon, stream). The result is where x is, and is `each` for a point."""
         if type(x) is np.ndarray and x.dtype == self.dtype and self.on_cpu and out is None and stream is None:
             axes = x.ndim - len(self.row)
-            if axes in (0, 1) and x.shape[axes:] == self.row and x.flags.carray and self.row[0] > 1:  # As in sample.
+            is_plain = axes == 1 or (axes == 0 and self.row[0] > 1)  # The usual small call, as in sample.
+            if is_plain and x.shape[axes:] == self.row and x.flags.carray:
                 result = np.empty(x.shape[:axes] + each, self.dtype)
                 compute(_core.Tensor(x, False), _core.Tensor(result, True), self.epsilon, 0)
                 return result if result.ndim else result[()]

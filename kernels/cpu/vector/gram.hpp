@@ -1,5 +1,5 @@
 // Sums of the columns of wide rows, and of their products. The rows lie in groups of columns, as cells of one row each,
-// so nothing is transposed, and every sum of products is one fma chain over the rows.
+// so nothing is transposed, and every sum is one chain over the rows of a call, which is then added to the total.
 #pragma once
 
 #include "kernels/common/partial_moments.hpp"
@@ -60,18 +60,18 @@ class Gram {
  private:
   MVNSIM_INLINE void add_block(const Groups<double>& columns, int rows, int top, int left, double* sums) const {
     RegisterBlock<double> block;
-    if (is_empty_) {
-      block.clear();
-    } else {
-      block.load(sums);
-    }
-    for (int at = 0; at < panel_outputs * width; at += 8) __builtin_prefetch(sums + panel_outputs * width + at, 1);
+    block.clear();
+    for (int at = 0; at < panel_outputs * width; at += 8) __builtin_prefetch(sums + at, 1);
     // Four neighbours are in one group, unless vectors are very short.
     const double* const first = &columns.at(top, 0);
     const auto column = [&](int r) MVNSIM_LAMBDA {
       return width % panel_outputs == 0 ? first + r : &columns.at(static_cast<int>(smaller(top + r, dim_ - 1)), 0);
     };
     block.add_columns({column(0), column(1), column(2), column(3)}, width, columns[left / width].data, 0, rows);
+    if (!is_empty_) {
+      using L = Lanes<double>;
+      block.for_each([&](auto& sum, int at) MVNSIM_LAMBDA { sum = L::add(L::load(sums + at), sum); });
+    }
     block.store(sums);
   }
 

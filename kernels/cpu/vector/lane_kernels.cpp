@@ -64,20 +64,26 @@ void update_and_multiply(double* strip, Index left, Index begin, Index end, cons
   Group::store(sum, product + left);
 }
 
-void reflect(double* strip, Index begin, Index end, const double* u, double tau) {
-  const auto add_row = [&](Index i, const Group::Real& sum) MVNSIM_LAMBDA {
-    return Group::fma(Group::load(strip + i * Group::count), Group::real(u[i]), sum);
-  };
-  auto even = Group::real(0);
-  auto odd = Group::real(0);
-  for (Index i = begin; i < end; i += 2) {
-    even = add_row(i, even);
-    if (i + 1 < end) odd = add_row(i + 1, odd);
-  }
-  const auto factor = Group::mul(Group::add(even, odd), Group::real(-tau));
+void reflect(double* strip, Index begin, Index end, const Reflections& shared) {
+  const Reflections by = shared;
+  Group::Real weights[Reflections::count];
+  for (auto& weight : weights) weight = Group::real(0);
   for (Index i = begin; i < end; ++i) {
-    double* const row = strip + i * Group::count;
-    Group::store(Group::fma(factor, Group::real(u[i]), Group::load(row)), row);
+    const auto row = Group::load(strip + i * Group::count);
+    MVNSIM_UNROLL
+    for (int a = 0; a < Reflections::count; ++a) weights[a] = Group::fma(row, Group::real(by.u[a][i]), weights[a]);
+  }
+  MVNSIM_UNROLL
+  for (int a = 0; a < Reflections::count; ++a) {
+    MVNSIM_UNROLL
+    for (int b = 0; b < a; ++b) weights[a] = Group::fma(weights[b], Group::real(by.overlap[a][b]), weights[a]);
+    weights[a] = Group::mul(weights[a], Group::real(-by.tau[a]));
+  }
+  for (Index i = begin; i < end; ++i) {
+    auto row = Group::load(strip + i * Group::count);
+    MVNSIM_UNROLL
+    for (int a = 0; a < Reflections::count; ++a) row = Group::fma(weights[a], Group::real(by.u[a][i]), row);
+    Group::store(row, strip + i * Group::count);
   }
 }
 
