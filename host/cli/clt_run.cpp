@@ -8,6 +8,7 @@
 #include "host/cli/job.hpp"
 #include "host/cli/setup.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/cluster/shards.hpp"
 #include "host/cluster/study_runner.hpp"
 #include "host/io/names.hpp"
 #include "host/io/output_file.hpp"
@@ -36,6 +37,9 @@ void check_destinations(const Options& options, bool has_seed) {
   }
   if (options.shard.empty()) return;
   if (!has_seed) throw InvalidArgument("--shard needs --seed, since all the shards must have the same one");
+  if (const std::string ending = io::folded_name(fs::path(options.output).extension()); ending == ".csv") {
+    throw InvalidArgument("a shard is no table yet: give -o a name such as 1.shard, and `mvnsim merge` the .csv");
+  }
   if (options.output.empty() && options.checkpoint.empty()) {
     throw InvalidArgument("--shard needs -o or --checkpoint, to name the file that `mvnsim merge` will read");
   }
@@ -70,6 +74,8 @@ Report configuration_of(const std::vector<StudyPopulation<Real>>& populations, c
 }
 
 void report_shard(const cluster::Ledger& ledger, const Options& options) {
+  // A sibling may have finished meanwhile.
+  cluster::refuse_replacing_a_sibling(options.output, ledger.header);
   if (!options.output.empty()) ledger.save(options.output);
   const cluster::PartialHeader& header = ledger.header;
   Report report{{"shard", header.shard.name()},
@@ -118,6 +124,7 @@ void run_populations(const Options& options, const std::vector<StudyPopulation<R
   cluster::Ledger ledger({configuration, shard, populations.front().source.parent.device().info().id}, designs,
                          checkpoint || !options.shard.empty());
   run.ledger = &ledger;
+  if (!options.shard.empty()) cluster::refuse_replacing_a_sibling(options.output, ledger.header);
   if (checkpoint) {
     checkpoint->resume(ledger);
     run.checkpoint = &*checkpoint;

@@ -293,13 +293,25 @@ def test_merging_refuses_another_factor_or_back_end(emulated):
 
 def test_merging_names_the_shards_that_are_missing_or_unfinished(cpu, tmp_path):
     cpu.run(f"{CLT} --shard 2/4 -o a")
-    process = cpu.start(f"{ENDLESS} --shard 1/1 --checkpoint b")
+    process = cpu.start(f"{ENDLESS} --shard 1/2 --checkpoint b")
     wait_for((tmp_path / "b").exists)
     process.kill()
     process.wait()
 
     assert "3 of the 4 shards are missing: 1, 3, 4 (or 0)" in cpu.error("merge a")
-    assert "b is unfinished" in cpu.error("merge b")
+    assert "1 of the 2 shards is missing: 2 (or 0)\n        1 of the 2 shards is unfinished: 1\n" in cpu.error(
+        "merge b"
+    )
+
+
+def test_a_shard_replaces_its_own_file_but_not_a_siblings(cpu, tmp_path):
+    cpu.run(f"{CLT} --alpha 0.1 --shard 2/3 -o a")
+    for _ in range(2):
+        cpu.run(f"{CLT} --shard 1/3 -o a")
+    before = (tmp_path / "a").read_bytes()
+
+    assert "a holds shard 1/3 of this run" in cpu.error(f"{CLT} --shard 2/3 -o a")
+    assert (tmp_path / "a").read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -308,6 +320,7 @@ def test_merging_names_the_shards_that_are_missing_or_unfinished(cpu, tmp_path):
         (f"{CLT} --shard 3/2 -o a", "from 0 to 2"),
         (f"{CLT} --shard 0/0 -o a", "1 or more"),
         (f"{CLT} --shard 2 -o a", "such as 3/8"),
+        (f"{CLT} --shard 1/2 -o a.csv", "no table yet"),
         (f"{CLT} --shard 1/2", "needs -o or --checkpoint"),
         (f"{CLT.replace('--seed 7', '')} --shard 1/2 -o a", "needs --seed"),
         (f"{CLT} --checkpoint a.json -o ./a.json", "the same file"),
