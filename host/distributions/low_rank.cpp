@@ -186,7 +186,7 @@ class LowRankModel {
     RowMajor covariance = k > 0 ? gram(as_eigen(loadings).transpose()) : RowMajor::Zero(p, p);
     covariance.diagonal() += variances_;
     if (!(variances_.array() > least_noise * covariance.diagonal().array()).all()) return std::nullopt;
-    const Normal<double> dense = Normal<double>(view_of(mean), view_of(std::as_const(covariance))).on(device);
+    Normal<double> dense = Normal<double>(view_of(mean), view_of(std::as_const(covariance))).on(device);
     dense.prepare();
     return dense;
   }

@@ -359,7 +359,9 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_report(mpi, cpu, tmp_
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_the_work_and_the_seed(unsanitized, cpu, tmp_path, number):
     line = f"{LONG.replace('--seed 7', '')} --replicates {replicates_for(cpu, 1.8)}"
-    process = cpu.start(f"{line} --checkpoint saved -o out.csv", stderr=subprocess.PIPE, text=True)
+    # A shell ignores SIGINT for what it runs in the background.
+    heeding = {"preexec_fn": lambda: signal.signal(number, signal.SIG_DFL)}
+    process = cpu.start(f"{line} --checkpoint saved -o out.csv", stderr=subprocess.PIPE, text=True, **heeding)
     wait_for((tmp_path / "saved").exists)
     time.sleep(0.3)
 
